@@ -1,0 +1,65 @@
+"""What a code looks like, and the parts of an ICD-O-3 morphology code."""
+
+import re
+from collections.abc import Mapping
+from typing import NamedTuple, Self
+
+METASTASIS = "8000/6"
+
+_ANY_CODE = re.compile(r"(?=\D*\d)[\w./:+-]+")
+_MORPHOLOGY = re.compile(r"(\d{4})/(\d)(\d?)(/H)?")
+_CUI = re.compile(r"C\d{7}")
+_BEHAVIOURS = {
+    "0": "but benign",
+    "1": "but of uncertain behaviour",
+    "2": "but in situ",
+    "3": "but malignant",
+    "6": "metastatic",
+    "9": "primary or metastatic",
+}
+
+
+class Morphology(NamedTuple):
+    histology: str
+    behaviour: str
+    grade: str
+    # CANTEMIST's "/H": the mention says more than its code does.
+    finer: bool
+
+    @classmethod
+    def parse(cls, code: str) -> Self | None:
+        match = _MORPHOLOGY.fullmatch(code)
+        return cls(match[1], match[2], match[3], bool(match[4])) if match else None
+
+    @property
+    def code(self) -> str:
+        return f"{self.histology}/{self.behaviour}{self.grade}{'/H' * self.finer}"
+
+
+def split_codes(text: str) -> tuple[str, ...]:
+    """The distinct codes in a cell or note, with ICD-O codes and CUIs in their official case."""
+    codes = (code for code in re.split(r"[\s,;|]+", text) if code)
+    return tuple(dict.fromkeys(code.upper() if is_standard(code.upper()) else code for code in codes))
+
+
+def looks_like_code(text: str) -> bool:
+    return bool(_ANY_CODE.fullmatch(text))
+
+
+def is_standard(code: str) -> bool:
+    return bool(_MORPHOLOGY.fullmatch(code) or _CUI.fullmatch(code))
+
+
+def describe(code: str, descriptions: Mapping[str, str]) -> str:
+    """The code's description. Most ICD-O combinations have none, and get that of their nearest relative."""
+    if descriptions.get(code) or not (parts := Morphology.parse(code)):
+        return descriptions.get(code, "")
+    graded, ungraded = parts._replace(finer=False), parts._replace(finer=False, grade="")
+    if descriptions.get(graded.code):
+        return descriptions[graded.code]
+    for relative in (ungraded, *(ungraded._replace(behaviour=behaviour) for behaviour in "3120")):
+        if descriptions.get(relative.code):
+            differences = [_BEHAVIOURS.get(parts.behaviour, "")] * (relative != ungraded)
+            differences += [f"grade {parts.grade}"] * bool(parts.grade)
+            return f"{descriptions[relative.code]} [{', '.join(differences)}]"
+    return ""

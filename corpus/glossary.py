@@ -1,0 +1,38 @@
+"""Word-by-word translations into English, from a table or a FreeDict dictionary."""
+
+import gzip
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+
+from clintag.corpus.errors import ClintagError
+from clintag.corpus.tables import Table
+
+_COLUMNS = {"word": ("word", "mot", "palabra"), "english": ("english", "translation", "anglais", "ingles")}
+_HEADWORD = re.compile(r"(\S.*?) /[^/]+/")
+
+
+def read_glossary(path: Path) -> dict[str, list[str]]:
+    glossary: dict[str, list[str]] = defaultdict(list)
+    for word, english in _read_freedict(path) if path.suffix == ".dz" else _read_table(path):
+        glossary[word] += [sense.strip() for sense in re.split("[,;]", english) if sense.strip()]
+    if not glossary:
+        raise ClintagError(f"{path}: no translations in it. Give a word/english table or a FreeDict .dict.dz.")
+    return dict(glossary)
+
+
+def _read_table(path: Path) -> Iterator[tuple[str, str]]:
+    records = Table(path).records(_COLUMNS, required={"word", "english"})
+    return ((record["word"], record["english"]) for _, record in records or ())
+
+
+def _read_freedict(path: Path) -> Iterator[tuple[str, str]]:
+    """An entry is a headword with its /pronunciation/, then a line for each sense."""
+    headword = ""
+    with gzip.open(path, "rt", encoding="utf-8") as lines:
+        for line in lines:
+            if match := _HEADWORD.match(line):
+                headword = match[1]
+            elif headword and not line[0].isspace():
+                yield headword, re.sub(r"^\d+\. ", "", line)

@@ -1,0 +1,141 @@
+"""Documents from files, folders and standard input."""
+
+import logging
+import sys
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TypeVar
+
+from clintag.corpus.brat import read_annotations
+from clintag.corpus.conll import read_conll
+from clintag.corpus.document import Document
+from clintag.corpus.errors import ClintagError
+from clintag.corpus.files import decode, read_text
+from clintag.corpus.jsonl import read_jsonl
+
+STDIN = Path("-")
+# More misfits than this mean that the texts are not the ones that were annotated.
+_FEW_MISFITS = 3
+_FEW_MISFITS_SHARE = 0.02
+_ITEM_OVERHEAD = 100
+
+T = TypeVar("T")
+log = logging.getLogger(__name__)
+
+
+def find_notes(inputs: Sequence[Path], suffixes: Collection[str] = (".txt",)) -> dict[str, Path]:
+    """The given files and those under the given folders, by id: the file name, with folders if it repeats."""
+    paths: dict[Path, Path] = {}
+    for given in inputs:
+        if given.is_dir():
+            found = [path for path in _visible_files(given) if path.suffix.lower() in suffixes]
+            if not found:
+                raise ClintagError(f"{given}: no {' or '.join(suffixes)} file in this folder. Check the path.")
+        elif given == STDIN or given.exists():
+            found = [given]
+        else:
+            raise ClintagError(f"{given}: no such file or folder. Check the path.")
+        paths.update((path.parent.resolve() / path.name, path) for path in found)
+    return dict(zip(_distinct_ids(list(paths)), paths.values(), strict=True))
+
+
+def read_notes(notes: dict[str, Path]) -> Iterator[Document]:
+    for name, path in notes.items():
+        text = decode(sys.stdin.buffer.read(), "standard input") if path == STDIN else read_text(path)
+        yield Document(name, text)
+
+
+def read_corpus(inputs: Sequence[Path]) -> list[Document]:
+    return read_parts({str(path): path for path in inputs})
+
+
+def read_parts(parts: Mapping[str, Path]) -> list[Document]:
+    """Annotated documents from BRAT folders, CoNLL files and JSONL files, each knowing its part."""
+    documents = [replace(document, part=part) for part, path in parts.items() for document in _read_part(path)]
+    if not any(document.mentions for document in documents):
+        where = ", ".join(map(str, parts.values()))
+        raise ClintagError(f"{where}: no mention is annotated. A corpus needs annotated mentions.")
+    uses = Counter(document.id.casefold() for document in documents)
+    return [replace(d, id=f"{d.part}/{d.id}") if uses[d.id.casefold()] > 1 else d for d in documents]
+
+
+def _read_part(path: Path) -> list[Document]:
+    if path.suffix.lower() == ".ann":
+        path = path.with_suffix(".txt")
+    if path.is_dir() or path.with_suffix(".ann").exists():
+        return _read_brat(path)
+    return read_jsonl(path) if path.suffix.lower() in (".jsonl", ".json") else read_conll(path)
+
+
+def _read_brat(given: Path) -> list[Document]:
+    """Each `.txt` with the mentions of the `.ann` beside it."""
+    notes = find_notes([given])
+    beside = _visible_files(given) if given.is_dir() else [given.with_suffix(".ann")]
+    annotations = {path.with_suffix(""): path for path in beside if path.suffix.lower() == ".ann"}
+    if not annotations:
+        raise ClintagError(f"{given}: no .ann file. A corpus is a BRAT folder, with a .ann beside each .txt.")
+    stems = {path.with_suffix(""): path for path in notes.values()}
+    if alone := sorted(stems.keys() - annotations.keys()):
+        raise ClintagError(
+            f"{stems[alone[0]]}: no .ann file beside it ({len(alone)} such). "
+            "Add one, empty if the text has no mentions, or move the text away."
+        )
+    if alone := sorted(annotations.keys() - stems.keys()):
+        raise ClintagError(f"{annotations[alone[0]]}: no .txt file beside it. Add the text, or move it away.")
+    return annotate([(document, annotations[notes[document.id].with_suffix("")]) for document in read_notes(notes)])
+
+
+def annotate(pairs: Sequence[tuple[Document, Path]]) -> list[Document]:
+    """Give each document the mentions of its `.ann` file."""
+    documents, misfits = [], []
+    for document, path in pairs:
+        annotated, lines = read_annotations(path, document)
+        documents.append(annotated)
+        misfits += [f"{path}:{line}" for line in lines]
+    fitting = sum(len(document.mentions) for document in documents)
+    if len(misfits) > min(fitting, max(_FEW_MISFITS, _FEW_MISFITS_SHARE * fitting)):
+        raise ClintagError(
+            f"{misfits[0]}: the annotation does not match the text at its offsets ({len(misfits)} of "
+            f"{len(misfits) + fitting} do not). Restore the .txt files that were annotated."
+        )
+    for misfit in misfits:
+        log.warning("%s: the annotation does not match the text at its offsets; nothing learns from it.", misfit)
+    return documents
+
+
+def batched_by_size(items: Iterable[T], size: Callable[[T], int], limit: int) -> Iterator[list[T]]:
+    batch: list[T] = []
+    filled = 0
+    for item in items:
+        batch.append(item)
+        filled += size(item) + _ITEM_OVERHEAD
+        if filled >= limit:
+            yield batch
+            batch, filled = [], 0
+    if batch:
+        yield batch
+
+
+def _visible_files(folder: Path) -> list[Path]:
+    return sorted(
+        path
+        for path in folder.rglob("*")
+        if not path.is_dir() and not any(part.startswith(".") for part in path.relative_to(folder).parts)
+    )
+
+
+def _distinct_ids(paths: list[Path]) -> list[str]:
+    ids = ["stdin" if path.name == STDIN.name else path.stem for path in paths]
+    for depth in range(1, max(len(path.parts) for path in paths) + 1):
+        # Case does not count, since ids become file names on any file system.
+        counts = Counter(name.casefold() for name in ids)
+        if len(counts) == len(ids):
+            return ids
+        ids = [
+            "/".join([*path.parts[1:-1][-depth:], path.stem]) if counts[name.casefold()] > 1 else name
+            for name, path in zip(ids, paths, strict=True)
+        ]
+    twin = next(path for name, path in zip(ids, paths, strict=True) if counts[name.casefold()] > 1)
+    raise ClintagError(f"{twin}: another input in this folder has the same name. Rename one of them.")

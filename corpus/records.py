@@ -1,0 +1,43 @@
+"""Mentions as plain records: the JSONL form, and the flat row of table formats."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from clintag.corpus.codes import Morphology, describe
+from clintag.corpus.document import Candidate, Mention
+
+Record = dict[str, Any]
+
+_CONTEXT = ("assertion", "subject", "historical", "positive_nodes", "cue")
+
+
+def to_record(mention: Mention, descriptions: Mapping[str, str] = {}) -> Record:
+    code = mention.codes[0] if mention.codes else ""
+    parts = Morphology.parse(code)
+    return {
+        "start": mention.start,
+        "end": mention.end,
+        "fragments": [list(fragment) for fragment in mention.fragments],
+        "text": mention.text,
+        "label": mention.label,
+        "confidence": None if mention.confidence is None else round(mention.confidence, 3),
+        "codes": list(mention.codes),
+        "description": describe(code, descriptions) or None,
+        **(parts._asdict() if parts else dict.fromkeys(Morphology._fields)),
+        "candidates": [{"code": c.code, "confidence": round(c.confidence, 3)} for c in mention.candidates],
+        "needs_review": mention.needs_review,
+        **{name: getattr(mention, name) for name in _CONTEXT},
+    }
+
+
+def from_record(record: Mapping[str, Any]) -> Mention:
+    fragments = record.get("fragments") or [(record["start"], record["end"])]
+    return Mention(
+        label=str(record["label"]),
+        fragments=tuple((int(start), int(end)) for start, end in fragments),
+        text=record.get("text", ""),
+        confidence=record.get("confidence"),
+        codes=tuple(record.get("codes", ())),
+        candidates=tuple(Candidate(**candidate) for candidate in record.get("candidates", ())),
+        **{name: record[name] for name in ("needs_review", *_CONTEXT) if name in record},
+    )

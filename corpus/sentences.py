@@ -1,0 +1,95 @@
+"""Sentences in clinical text, where a line break may end one or merely wrap it."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Self
+
+from clintag.corpus.tokens import Sentence, Token, fold, plain, tokenize
+
+MAX_SENTENCE = 250
+BULLETS = frozenset("-•*·▪●○◦■►»>")
+
+_LINE_BREAK = re.compile(r"\r\n?|[\n\x0b\x0c\x85\u2028\u2029]")
+_ITEM = re.compile(r"(\d{1,2}|[a-z])(\)|\.-?)\s")
+_WRAP_WIDTHS = range(40, 133)
+
+
+@dataclass(frozen=True)
+class Splitter:
+    abbreviations: frozenset[str] = frozenset()
+
+    @classmethod
+    def learn(cls, texts: Iterable[str]) -> Self:
+        from nltk.tokenize.punkt import PunktTrainer
+
+        trainer = PunktTrainer()
+        trainer.train(plain("\n\n".join(texts)), finalize=False)
+        found = (fold(word).rpartition(".")[2] for word in trainer.get_params().abbrev_types)
+        return cls(frozenset(word for word in found if word.isalpha()))
+
+    def split(self, text: str) -> list[Sentence]:
+        tokens = tokenize(text)
+        wrapped = _wrapped_line_ends(text)
+        sentences: list[Sentence] = []
+        first = 0
+        for index in range(1, len(tokens) + 1):
+            if index == len(tokens) or self._starts_sentence(text, tokens, index, wrapped):
+                sentences.extend(_bounded(tokens[first:index]))
+                first = index
+        return sentences
+
+    def _starts_sentence(self, text: str, tokens: list[Token], index: int, wrapped: set[int]) -> bool:
+        previous, token = tokens[index - 1], tokens[index]
+        breaks = line_breaks(text, previous, token)
+        if breaks > 1:
+            return True
+        if breaks and previous.end not in wrapped:
+            is_item = token.form in BULLETS or _ITEM.match(text, token.start)
+            return bool(is_item) or previous.form == "." or not (token.form.islower() or previous.form == ",")
+        if breaks and token.form in BULLETS:
+            return True
+        if previous.form not in (".", "!", "?") or token.form in ".,;:)]!?" or token.form[0].islower():
+            return False
+        before = tokens[max(index - 2, 0)]
+        if previous.end == token.start:
+            # "metástasis.Se inicia" lacks its space; "12.5" and "E.Coli" do not.
+            return len(before.form) > 3 and before.form.isalpha() and token.form.isalpha()
+        return previous.form != "." or before.word not in self.abbreviations
+
+
+def line_breaks(text: str, previous: Token, token: Token) -> int:
+    """How many line breaks lie between two neighbouring tokens."""
+    return len(_LINE_BREAK.findall(text, previous.end, token.start))
+
+
+def _wrapped_line_ends(text: str) -> set[int]:
+    """Where a hard-wrapped text broke a line only because the next word did not fit."""
+    lines = [line.rstrip() for line in _LINE_BREAK.split(text)]
+    widths = [len(plain(line)) for line in lines]
+    width = max(widths)
+    if width not in _WRAP_WIDTHS:
+        return set()
+    starts = [0, *(match.end() for match in _LINE_BREAK.finditer(text))]
+    full = [
+        index
+        for index, following in enumerate(lines[1:])
+        if following and widths[index] + 1 + len(plain(following).split()[0]) > width
+    ]
+    # A list's longest lines look full too, but what follows them starts with a capital.
+    run_on = sum(not lines[index + 1].split()[0].istitle() for index in full)
+    if run_on < 2 or 2 * run_on < len(full):
+        return set()
+    return {starts[index] + len(lines[index]) for index in full}
+
+
+def _bounded(sentence: Sentence) -> Iterator[Sentence]:
+    """Cut an endless sentence, at a comma where there is one, so that memory stays bounded."""
+    first = 0
+    while len(sentence) - first > MAX_SENTENCE:
+        limit = first + MAX_SENTENCE
+        pauses = (i for i in range(limit, limit - MAX_SENTENCE // 2, -1) if sentence[i - 1].form in ",;.")
+        cut = next(pauses, limit)
+        yield sentence[first:cut]
+        first = cut
+    yield sentence[first:]

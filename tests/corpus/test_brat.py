@@ -1,0 +1,106 @@
+import unicodedata
+from dataclasses import replace
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from clintag.corpus.brat import format_annotations, read_annotations
+from clintag.corpus.document import Document, Mention
+from clintag.corpus.errors import ClintagError
+from clintag.corpus.reading import read_corpus
+
+TEXT = "Título\nœdème du visage et des lèvres\nfin"
+ANN = (
+    "T1\tDISO 7 22\tœdème du visage\n#1\tAnnotatorNotes T1\tc0542571 C0013604\n"
+    "T2\tANAT 16 22\tvisage\nN1\tReference T2 UMLS:C0015450\tFace\n"
+    "T3\tOBJC 16 22\tvisage\n#2\tAnnotatorNotes T3\tIs this right in 2 cases?\n"
+    "T4\tDISO 7 12;26 36\tœdème des lèvres\n"
+    "R1\tPart Arg1:T1 Arg2:T2\t\nA1\tNegated T1\nE1\tEvent:T1\n*\tEquiv T2 T3\n"
+)
+EXPECTED = [
+    ("DISO", "œdème des lèvres", ()),
+    ("DISO", "œdème du visage", ("C0542571", "C0013604")),
+    ("ANAT", "visage", ("C0015450",)),
+    ("OBJC", "visage", ()),
+]
+
+
+def read(folder, text=TEXT, ann=ANN, encoding="utf-8"):
+    (folder / "a.txt").write_bytes(text.encode(encoding))
+    (folder / "a.ann").write_bytes(ann.encode(encoding))
+    return read_corpus([folder])[0]
+
+
+def seen(document):
+    return [(m.label, unicodedata.normalize("NFC", m.text), m.codes) for m in document.mentions]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+def test_every_kind_of_line_in_every_kind_of_file(tmp_path, encoding, line_end):
+    assert seen(read(tmp_path, TEXT.replace("\n", line_end), ANN.replace("\n", line_end), encoding)) == EXPECTED
+
+
+def test_decomposed_accents_under_composed_offsets(tmp_path):
+    assert seen(read(tmp_path, unicodedata.normalize("NFD", TEXT))) == EXPECTED
+
+
+@pytest.mark.parametrize(
+    ("text", "offsets"),
+    [("a\r\nb\r\ntumor", "6 11"), ("a\r\nb\r\ntumor", "4 9"), ("a\nb\ntumor", "6 11"), ("\ufeffa tumor", "3 8")],
+)
+def test_the_text_column_tells_how_offsets_were_counted(tmp_path, text, offsets):
+    document = read(tmp_path, text, f"T1\tX {offsets}\ttumor\n")
+    (mention,) = document.mentions
+    assert document.text[mention.start : mention.end] == "tumor"
+
+
+def test_a_few_misfits_are_named_and_kept_apart(tmp_path, caplog):
+    document = read(tmp_path, ann=ANN + "T9\tDISO 0 5\tother\n")
+    assert (seen(document), len(document.misfits)) == (EXPECTED, 1)
+    assert "a.ann:12" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("text", "ann", "cause"),
+    [
+        ("another text altogether", ANN, "a.ann:1: .* does not match"),
+        (TEXT, "T1\tDISO seven\tx", "a.ann:1: not a BRAT line"),
+        (TEXT, "T1\tX 0 6\tTítulo\nT1\tY 0 6\tTítulo", "a.ann:2: .* twice"),
+        (TEXT, "", "no mention is annotated"),
+    ],
+)
+def test_bad_annotations_stop_the_run(tmp_path, text, ann, cause):
+    with pytest.raises(ClintagError, match=cause):
+        read(tmp_path, text, ann)
+
+
+def test_a_text_needs_its_ann_which_may_be_empty(tmp_path):
+    (tmp_path / "b.txt").write_text("nada")
+    (tmp_path / "b.ann~").write_text("an editor's backup")
+    with pytest.raises(ClintagError, match=r"b\.txt: no \.ann"):
+        read(tmp_path)
+    (tmp_path / "b.ann").touch()
+    assert [len(document.mentions) for document in read_corpus([tmp_path])] == [4, 0]
+
+
+def test_equal_names_in_two_folders_get_different_ids(tmp_path):
+    for name in "xy":
+        (tmp_path / name).mkdir()
+        read(tmp_path / name)
+    assert [document.id for document in read_corpus([tmp_path])] == ["x/a", "y/a"]
+    assert len({document.id for document in read_corpus([tmp_path / "x", tmp_path / "y"])}) == 2
+
+
+@given(st.data(), st.text("añ1-\t \n\r", min_size=1, max_size=30))
+def test_round_trip(tmp_path_factory, data, middle):
+    text = f"x{middle}y"
+    solid = st.sampled_from([index for index, letter in enumerate(text) if not letter.isspace()])
+    bounds = data.draw(st.lists(st.tuples(solid, solid).map(sorted), max_size=4))
+    codes = data.draw(st.sampled_from([(), ("8000/6",), ("C0000001", "C0000002"), ("LOCAL",)]))
+    mentions = [replace(Mention.within(text, "X", ((first, last + 1),)), codes=codes) for first, last in bounds]
+    document = Document("a", text).with_mentions(mentions)
+    path = tmp_path_factory.mktemp("brat") / "a.ann"
+    path.write_bytes(format_annotations(document).encode())
+    assert read_annotations(path, Document("a", text)) == (document, [])
