@@ -1,0 +1,1 @@
+"""What a tagger sees: hand-crafted features, dictionary matches and word vectors."""

@@ -1,0 +1,30 @@
+"""Choosing between a GPU and the CPU."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import torch
+
+from clintag.corpus.errors import ClintagError
+
+
+def resolve_device(name: str) -> torch.device:
+    if name not in ("auto", "cpu", "cuda"):
+        raise ClintagError(f"Unknown device {name!r}. Use auto, cpu or cuda.")
+    if name == "cuda" and not torch.cuda.is_available():
+        raise ClintagError("PyTorch finds no CUDA device. Install a CUDA build of torch, or use --device cpu.")
+    return torch.device("cuda" if name != "cpu" and torch.cuda.is_available() else "cpu")
+
+
+def mixed_precision(device: torch.device) -> torch.autocast:
+    return torch.autocast(device.type, dtype=torch.float16, enabled=device.type == "cuda")
+
+
+@contextmanager
+def memory_guard() -> Iterator[None]:
+    try:
+        yield
+    except torch.cuda.OutOfMemoryError as error:
+        raise ClintagError(
+            "The GPU ran out of memory. Lower schedule.batch_tokens in a settings file, or use --device cpu."
+        ) from error

@@ -1,0 +1,133 @@
+"""The embedding stack: any combination of embeddings behind one interface, and their cache."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Protocol, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from clintag.corpus.document import digest
+from clintag.corpus.errors import ClintagError
+from clintag.corpus.files import replacing
+from clintag.corpus.tokens import Token
+from clintag.features.resources import Resources
+from clintag.features.settings import EmbeddingSettings
+from clintag.features.vectors import Floats, WordVectors, passages
+
+if TYPE_CHECKING:
+    from torch import nn
+
+# Part of every cache key: raise it when the same inputs would give other embeddings.
+_CACHE_FORMAT = 1
+
+
+class Embedding(Protocol):
+    @property
+    def width(self) -> int: ...
+
+    def embed(self, tokens: Sequence[Token]) -> Floats:
+        """A row for each token of one whole document."""
+
+    def save(self, folder: Path) -> None: ...
+
+
+@dataclass(frozen=True)
+class Stack:
+    settings: tuple[EmbeddingSettings, ...]
+    embeddings: list[Embedding]
+
+    @classmethod
+    def fit(cls, settings: tuple[EmbeddingSettings, ...], texts: Sequence[str], resources: Resources) -> Self:
+        if sum(each.fine_tune for each in settings) > 1:
+            raise ClintagError("Only one encoder can be fine-tuned. Set fine_tune = false on the others.")
+        return cls(settings, [_obtain(each, texts, resources) for each in settings])
+
+    @property
+    def width(self) -> int:
+        return sum(embedding.width for embedding in self.embeddings)
+
+    @property
+    def tuned(self) -> "nn.Module | None":
+        """The encoder that learns with the network, and so is left out of `embed`."""
+        tuned = (e for e, settings in zip(self.embeddings, self.settings, strict=True) if settings.fine_tune)
+        return next(tuned, None)  # type: ignore[return-value]
+
+    def embed(self, tokens: Sequence[Token], cache: Path | None = None) -> NDArray[np.float16]:
+        parts = [
+            _cached(embedding, tokens, cache)
+            for embedding, settings in zip(self.embeddings, self.settings, strict=True)
+            if not settings.fine_tune
+        ]
+        return np.hstack([np.zeros((len(tokens), 0), np.float16), *parts])
+
+    def save(self, folder: Path) -> None:
+        for number, embedding in enumerate(self.embeddings, 1):
+            (folder / f"embedding-{number}").mkdir()
+            embedding.save(folder / f"embedding-{number}")
+
+    @classmethod
+    def load(cls, folder: Path, settings: tuple[EmbeddingSettings, ...], device: str) -> Self:
+        return cls(settings, [_load(each, folder / f"embedding-{n}", device) for n, each in enumerate(settings, 1)])
+
+
+def train_embedding(settings: EmbeddingSettings, texts: Sequence[str], workspace: Path, device: str) -> Embedding:
+    if not any(text.strip() for text in texts):
+        raise ClintagError("There is no text to learn embeddings from. Give files that hold some.")
+    if settings.kind == "medical":
+        return WordVectors.train(passages(texts), settings.vectors)
+    from clintag.features.contextual import StringEmbedding
+
+    return StringEmbedding.train(texts, settings.language_models, workspace, device)
+
+
+def _obtain(settings: EmbeddingSettings, texts: Sequence[str], resources: Resources) -> Embedding:
+    source = Path(settings.source)
+    if settings.kind == "transformer":
+        from clintag.features.transformer import Transformer
+
+        return Transformer.open(settings.source, settings, resources.device)
+    if source.is_file():
+        return WordVectors.read(source)
+    if settings.kind == "general":
+        return WordVectors.from_spacy(settings.source or resources.language.spacy)
+    if not settings.source:
+        # With enough unlabelled text the corpus adds little, and without it all folds share one embedding.
+        plenty = sum(map(len, resources.unlabelled)) > 20 * sum(map(len, texts))
+        learned_from = [*resources.unlabelled, *(() if plenty else sorted(texts))]
+        how = settings.vectors if settings.kind == "medical" else settings.language_models
+        source = resources.cache / f"{settings.kind}-{digest([_CACHE_FORMAT, how, *learned_from])[:20]}"
+        if not source.exists():
+            trained = train_embedding(settings, learned_from, source.with_suffix(".work"), resources.device)
+            with replacing(source) as partial:
+                partial.mkdir()
+                trained.save(partial)
+    try:
+        return _load(settings, source, resources.device)
+    except FileNotFoundError as error:
+        raise ClintagError(f"{source}: no {settings.kind} embedding here. Make one with clintag embeddings.") from error
+
+
+def _load(settings: EmbeddingSettings, folder: Path, device: str) -> Embedding:
+    if settings.kind == "transformer":
+        from clintag.features.transformer import Transformer
+
+        return Transformer.open(folder, settings, device)
+    if settings.kind == "contextual":
+        from clintag.features.contextual import StringEmbedding
+
+        return StringEmbedding.load(folder, device)
+    return WordVectors.load(folder)
+
+
+def _cached(embedding: Embedding, tokens: Sequence[Token], cache: Path | None) -> NDArray[np.float16]:
+    """Embeddings that are slow to compute have a fingerprint of their weights, and are kept under it."""
+    fingerprint = getattr(embedding, "fingerprint", None) if cache else None
+    if not (cache and fingerprint):
+        return embedding.embed(tokens).astype(np.float16)
+    path = cache / f"tokens-{fingerprint[:20]}" / f"{digest([_CACHE_FORMAT, [t.form for t in tokens]])}.npy"
+    if not path.exists():
+        with replacing(path) as partial, partial.open("wb") as file:
+            np.save(file, embedding.embed(tokens).astype(np.float16))
+    return np.load(path)

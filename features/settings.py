@@ -1,0 +1,47 @@
+"""The settings of one embedding in the stack."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from clintag.corpus.errors import ClintagError
+from clintag.corpus.settings import require_positive
+
+
+@dataclass(frozen=True)
+class VectorSettings:
+    dimensions: int = 100
+    epochs: int = 8
+    learning_rate: float = 0.05
+    min_count: int = 3
+    buckets: int = 40_000
+
+    def __post_init__(self) -> None:
+        require_positive(self, "dimensions", "epochs", "learning_rate", "buckets")
+
+
+@dataclass(frozen=True)
+class LanguageModelSettings:
+    units: int = 256
+    # How much text each direction reads, going round again if there is less.
+    characters: int = 12_000_000
+
+    def __post_init__(self) -> None:
+        require_positive(self, "units", "characters")
+
+
+@dataclass(frozen=True)
+class EmbeddingSettings:
+    kind: Literal["general", "medical", "contextual", "transformer"] = "medical"
+    # A file, a folder, or a model's name. Medical and contextual embeddings without one are trained.
+    source: str = ""
+    vectors: VectorSettings = field(default_factory=VectorSettings)
+    language_models: LanguageModelSettings = field(default_factory=LanguageModelSettings)
+    # A transformer's layers to use, counted from 1; the last if none is given.
+    layers: tuple[int, ...] = ()
+    fine_tune: bool = False
+
+    def __post_init__(self) -> None:
+        if self.kind == "transformer" and not self.source:
+            raise ClintagError("A transformer embedding needs a source. Give a model's name or folder.")
+        if self.kind != "transformer" and self.fine_tune:
+            raise ClintagError(f"A {self.kind} embedding cannot be fine-tuned. Remove fine_tune from it.")

@@ -1,0 +1,154 @@
+"""fastText word vectors: trained on medical text, or read from spaCy or a user's file."""
+
+import logging
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from safetensors.numpy import load_file, save_file
+
+from clintag.corpus.errors import ClintagError
+from clintag.corpus.files import read_json, write_json
+from clintag.corpus.tokens import Token, fold, words
+from clintag.features.pos import load_spacy
+from clintag.features.settings import VectorSettings
+
+Floats = NDArray[np.float32]
+
+_NGRAM_SIZES = range(3, 7)
+_MOST_WORDS = 300_000
+_URL = re.compile(r"(?:https?://|www\.)\S+")
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class WordVectors:
+    """A row for each word, then one for each bucket of character n-grams, as bytes times a scale."""
+
+    words: list[str]
+    rows: NDArray[np.int8]
+    scales: Floats
+
+    @classmethod
+    def train(cls, passages: Sequence[list[str]], settings: VectorSettings) -> Self:
+        from gensim.models import FastText
+
+        total = sum(map(len, passages))
+        log.info("Training word vectors on %s words", f"{total:,}")
+        model = FastText(
+            sg=1,
+            vector_size=settings.dimensions,
+            alpha=settings.learning_rate,
+            # A tiny corpus may have no word that reaches the usual count.
+            min_count=settings.min_count if total > 10_000 else 1,
+            bucket=settings.buckets,
+            min_n=_NGRAM_SIZES[0],
+            max_n=_NGRAM_SIZES[-1],
+            sample=1e-4,
+            workers=1,  # More would make the result depend on timing.
+        )
+        model.build_vocab(passages)
+        model.train(passages, total_examples=len(passages), epochs=settings.epochs)
+        centre = model.wv.vectors.mean(axis=0)
+        return cls.quantized(model.wv.index_to_key, np.vstack([model.wv.vectors, model.wv.vectors_ngrams]) - centre)
+
+    @classmethod
+    def read(cls, path: Path) -> Self:
+        """The most frequent words of a fastText `.bin` or `.vec` file."""
+        from gensim.models.fasttext import KeyedVectors, load_facebook_vectors
+
+        try:
+            if path.suffix == ".bin":
+                found = load_facebook_vectors(str(path))
+            else:
+                found = KeyedVectors.load_word2vec_format(str(path), limit=_MOST_WORDS)
+        except Exception as error:
+            raise ClintagError(f"{path}: not readable as fastText vectors. Give a .bin or .vec file.") from error
+        return cls.folded(found.index_to_key[:_MOST_WORDS], found.vectors)
+
+    @classmethod
+    def from_spacy(cls, name: str) -> Self:
+        if not name:
+            raise ClintagError("This language has no spaCy model set. Give the general embedding a source.")
+        vocabulary = load_spacy(name).vocab
+        # Many rare words share each of spaCy's rows; the first ones are those seen in real text.
+        keys = list(vocabulary.vectors.key2row.items())[:_MOST_WORDS]
+        forms = [vocabulary.strings[key] for key, _ in keys]
+        return cls.folded(forms, vocabulary.vectors.data[[row for _, row in keys]])
+
+    @classmethod
+    def folded(cls, forms: Sequence[str], vectors: Any) -> Self:
+        """From forms in order of frequency: the commonest spelling of a word gives its vector."""
+        first: dict[str, int] = {}
+        for index, form in enumerate(forms):
+            first.setdefault(fold(form), index)
+        return cls.quantized(list(first), vectors[list(first.values())])
+
+    @classmethod
+    def quantized(cls, words: list[str], vectors: Floats) -> Self:
+        scales = np.maximum(np.abs(vectors).max(axis=1), 1e-8) / 127
+        return cls(words, np.round(vectors / scales[:, None]).astype(np.int8), scales.astype(np.float32))
+
+    @property
+    def width(self) -> int:
+        return self.rows.shape[1]
+
+    @cached_property
+    def _row_of(self) -> dict[str, int]:
+        return {word: row for row, word in enumerate(self.words)}
+
+    def embed(self, tokens: Sequence[Token]) -> Floats:
+        rows = np.array([self._row_of.get(token.word, -1) for token in tokens], dtype=np.intp)
+        vectors = self.rows[rows].astype(np.float32)
+        unknown: dict[str, Floats] = {}
+        for index in np.flatnonzero(rows < 0).tolist():
+            word = tokens[index].word
+            if word not in unknown:
+                unknown[word] = self._from_ngrams(word)
+            vectors[index] = unknown[word]
+        return standardized(vectors)
+
+    def _from_ngrams(self, word: str) -> Floats:
+        buckets = len(self.rows) - len(self.words)
+        rows = [len(self.words) + code % buckets for code in ngram_hashes(word)] if buckets else []
+        return self.scales[rows] @ self.rows[rows]
+
+    def save(self, folder: Path) -> None:
+        write_json(folder / "words.json", self.words)
+        save_file({"rows": self.rows, "scales": self.scales}, folder / "vectors.safetensors")
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        arrays: dict[str, Any] = load_file(folder / "vectors.safetensors")
+        return cls(read_json(folder / "words.json"), arrays["rows"], arrays["scales"])
+
+
+def passages(texts: Iterable[str]) -> list[list[str]]:
+    """Each line's words without URLs, in pieces that gensim reads whole."""
+    lines = (words(_URL.sub(" ", line)) for text in texts for line in text.splitlines())
+    return [line[start : start + 5000] for line in lines for start in range(0, len(line), 5000)]
+
+
+def standardized(vectors: Floats) -> Floats:
+    """Rows scaled so that their values are about one in size, whichever embedding they come from."""
+    return vectors / (np.sqrt(np.mean(vectors * vectors, axis=1, keepdims=True)) + 1e-6)
+
+
+def ngram_hashes(word: str) -> list[int]:
+    """fastText's hash (FNV-1a, with signed bytes) of each n-gram, so that tagging does without gensim."""
+    letters = [letter.encode() for letter in f"<{word}>"]
+    hashes = []
+    for start in range(len(letters)):
+        code = 2166136261
+        for size, letter in enumerate(letters[start : start + _NGRAM_SIZES[-1]], 1):
+            for byte in letter:
+                code = ((code ^ (byte if byte < 128 else byte | 0xFFFFFF00)) * 16777619) & 0xFFFFFFFF
+            if size in _NGRAM_SIZES:
+                hashes.append(code)
+    return hashes

@@ -1,0 +1,70 @@
+import numpy as np
+import pytest
+from gensim.models.fasttext import compute_ngrams_bytes, ft_hash_bytes
+from hypothesis import given
+from hypothesis import strategies as st
+
+from clintag.corpus.errors import ClintagError
+from clintag.corpus.languages import get_language
+from clintag.corpus.tokens import tokenize
+from clintag.features.embeddings import Stack
+from clintag.features.resources import Resources
+from clintag.features.settings import EmbeddingSettings, LanguageModelSettings, VectorSettings
+from clintag.features.vectors import ngram_hashes, passages
+from tests.samples import corpus
+
+TEXTS = [document.text for document in corpus(5)]
+MEDICAL = EmbeddingSettings("medical", vectors=VectorSettings(dimensions=8, epochs=1, buckets=50))
+CONTEXTUAL = EmbeddingSettings("contextual", language_models=LanguageModelSettings(units=6, characters=9000))
+
+
+def stack(folder, *settings, texts=TEXTS):
+    return Stack.fit(settings, texts, Resources(get_language("es"), folder, folder / "cache", device="cpu"))
+
+
+@given(st.text("abñ€𝛂1", min_size=1, max_size=9))
+def test_ngrams_hash_as_in_fasttext(word):
+    assert sorted(ngram_hashes(word)) == sorted(map(ft_hash_bytes, compute_ngrams_bytes(word, 3, 6)))
+
+
+def test_training_text_is_folded_and_loses_its_urls():
+    assert passages(["Véase https://example.org/a hoy"]) == [["vease", "hoy"]]
+
+
+def test_a_stack_concatenates_and_survives_saving(tmp_path):
+    (tmp_path / "g.vec").write_text("2 3\nMelanoma 1 2 3\nla 0 1 0\n")
+    settings = (EmbeddingSettings("general", str(tmp_path / "g.vec")), MEDICAL, CONTEXTUAL)
+    fitted, tokens = stack(tmp_path, *settings), tokenize("melanoma desconocidísimo")
+    fitted.save(tmp_path)
+    vectors = fitted.embed(tokens)
+    assert vectors.shape == (2, fitted.width) == (2, 3 + 8 + 24)
+    assert vectors[0, :3] / vectors[0, 0] == pytest.approx([1, 2, 3], abs=0.05)
+    assert vectors[1, 3:11].any()
+    assert np.array_equal(Stack.load(tmp_path, settings, "cpu").embed(tokens), vectors)
+
+
+def test_pooling_stays_within_a_document(tmp_path):
+    fitted, tokens = stack(tmp_path, CONTEXTUAL), tokenize("melanoma sin melanoma")
+    first = fitted.embed(tokens)
+    fitted.embed(tokenize("otro melanoma"))
+    assert np.array_equal(fitted.embed(tokens), first)
+    assert np.array_equal(first[0, 12:], first[2, 12:])
+    assert not np.array_equal(first[0, :12], first[2, :12])
+
+
+def test_the_cache_is_read_but_never_for_other_weights(tmp_path):
+    tokens, cache = tokenize("un melanoma"), tmp_path / "cache"
+    fitted = stack(tmp_path, CONTEXTUAL)
+    fitted.embed(tokens, cache)
+    (entry,) = cache.rglob("*.npy")
+    np.save(entry, np.zeros((2, 24), np.float16))
+    assert not fitted.embed(tokens, cache).any()
+    assert stack(tmp_path, CONTEXTUAL, texts=TEXTS[:2]).embed(tokens, cache).any()
+
+
+def test_an_unreadable_source_is_named(tmp_path):
+    (tmp_path / "g.vec").write_text("not vectors")
+    with pytest.raises(ClintagError, match=r"g\.vec"):
+        stack(tmp_path, EmbeddingSettings("general", str(tmp_path / "g.vec")))
+    with pytest.raises(ClintagError, match="clintag embeddings"):
+        stack(tmp_path, EmbeddingSettings("medical", str(tmp_path / "nowhere")))

@@ -1,0 +1,62 @@
+from dataclasses import replace
+from typing import get_args
+
+import pytest
+
+from clintag.corpus.errors import ClintagError
+from clintag.corpus.languages import get_language
+from clintag.corpus.sentences import Splitter
+from clintag.corpus.terms import Term
+from clintag.corpus.tokens import tokenize
+from clintag.features.dictionary import Dictionary
+from clintag.features.handcrafted import Group, Handcrafted
+from clintag.features.lexicon import Lexicon
+from clintag.features.pos import add_pos
+from tests.samples import marked
+
+FRENCH = get_language("fr")
+NOTE = replace(marked("Le [Cancer|DISO] du rein droit"), pos=("DET", "NOUN", "ADP", "NOUN", "ADJ"))
+OF_CANCER = {
+    "lexical": {"stem1[0]=canc", "stem1[3]=droit", "stem2[0]=canc du", "stem3[-1]=le canc du"},
+    "affix": {"prefix=can", "suffix=cer"},
+    "shape": {"capitalised"},
+    "pos": {"pos1[0]=NOUN", "pos1[-1]=DET", "pos1[3]=ADJ"},
+    "position": {"LEFT"},
+    "dictionary": {"seen2:S-DISO"},
+}
+
+
+@pytest.mark.parametrize("group", get_args(Group))
+def test_each_group_gives_its_own_features_only(group):
+    dictionary = Dictionary.learn([NOTE], FRENCH, None) if group == "dictionary" else None
+    (rows,) = Handcrafted((group,), FRENCH, dictionary).rows(NOTE, Splitter().split(NOTE.text))
+    assert {name for name, features in OF_CANCER.items() if features & set(rows[1])} == {group}
+    assert OF_CANCER[group] <= set(rows[1])
+
+
+def test_training_never_sees_its_own_annotations():
+    dictionary = Dictionary.learn([marked("[rein|ANAT] [foie|ANAT]", "a"), marked("[foie|ANAT]", "b")], FRENCH, None)
+    assert [bool(marks) for marks in dictionary.marks(tokenize("rein foie"), without="a")] == [False, True]
+    assert all(dictionary.marks(tokenize("rein foie")))
+
+
+def test_a_lexicon_matches_inflected_and_nested_terms():
+    lexicon = Lexicon.build([Term("Cancer du rein", "DISO"), Term("rein", "ANAT")], FRENCH, {})
+    assert [match[:3] for match in lexicon.matches(FRENCH.stems("des cancers du rein"))] == [
+        (1, 4, "DISO"),
+        (3, 4, "ANAT"),
+    ]
+
+
+def test_a_glossary_leads_into_an_english_lexicon():
+    glossary = {"rein": ["loin", "kidney"], "maladie": ["illness", "disease"]}
+    lexicon = Lexicon.build([Term("kidney disease", "DISO"), Term("kidney", "ANAT")], FRENCH, glossary)
+    assert [match[:3] for match in lexicon.matches(FRENCH.stems("une maladie du rein"))] == [
+        (1, 4, "DISO"),
+        (3, 4, "ANAT"),
+    ]
+
+
+def test_a_missing_spacy_model_never_drops_pos_silently():
+    with pytest.raises(ClintagError, match="spacy download xx_missing"):
+        add_pos([marked("un")], replace(FRENCH, spacy="xx_missing"))
