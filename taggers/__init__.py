@@ -1,0 +1,1 @@
+"""Text to mentions. Tags never leave this package."""

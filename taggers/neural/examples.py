@@ -1,0 +1,96 @@
+"""Training sentences with their answers, and an epoch's batches of them."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from clintag.corpus.codes import Morphology
+from clintag.corpus.document import Mention
+from clintag.taggers.neural.inputs import Batch, RowNumbers, TokenTable, by_length, padded
+from clintag.taggers.neural.network import Sizes, Targets
+from clintag.taggers.neural.settings import Schedule
+from clintag.taggers.spans import Span, encode
+
+_MISTAKE = 0.01
+_SMALLEST_BATCH = 160
+
+
+class Example(NamedTuple):
+    rows: RowNumbers
+    # Each mention with the number of its kind; 0 is for tokens outside mentions.
+    kinds: dict[Span, int]
+
+
+def kind_of(mention: Mention) -> str:
+    """The label; for a tumour also its behaviour, and whether its histology is named."""
+    code = Morphology.parse(mention.codes[0]) if mention.codes else None
+    return f"{mention.label} {code.behaviour} {code.histology < '8010'}" if code else mention.label
+
+
+class Examples:
+    def __init__(self, table: TokenTable, examples: Sequence[Example], sizes: Sizes, schedule: Schedule) -> None:
+        self.table, self.examples, self.sizes, self.schedule = table, examples, sizes, schedule
+        share = sum(len(example.rows) for example in examples) // max(schedule.fewest_batches, 1)
+        self.batch_tokens = min(schedule.batch_tokens, max(share, _SMALLEST_BATCH))
+        self._has_mention = np.array([bool(example.kinds) for example in examples])
+        self._of_kind: dict[int, list[tuple[Example, Span]]] = defaultdict(list)
+        for example in examples:
+            for span, kind in example.kinds.items():
+                self._of_kind[kind].append((example, span))
+
+    def epoch(
+        self, last_losses: NDArray[np.float32], random: np.random.Generator
+    ) -> list[tuple[list[int], list[Example]]]:
+        """Batches, as the numbers of their sentences and the sentences as shown this time."""
+        lucky = random.random(len(self.examples)) < self.schedule.easy_sentences
+        chosen = random.permutation(np.flatnonzero(self._has_mention | (last_losses > _MISTAKE) | lucky)).tolist()
+        shown = [self._varied(self.examples[number], random) for number in chosen]
+        batches = list(by_length([len(e.rows) for e in shown], range(len(shown)), self.batch_tokens))
+        random.shuffle(batches)
+        return [([chosen[at] for at in batch], [shown[at] for at in batch]) for batch in batches]
+
+    def tensors(
+        self, examples: Sequence[Example], random: np.random.Generator, device: torch.device
+    ) -> tuple[Batch, Targets]:
+        capitals = random.random(len(examples)) < self.schedule.capitals
+        batch = self.table.batch([example.rows for example in examples], device, capitals)
+        layers = range(self.sizes.nesting)
+        tags = np.stack([padded([encode(e.kinds, len(e.rows), bool(inner)) for e in examples]) for inner in layers])
+        spans = np.zeros((*batch.mask.shape, self.sizes.widths, self.sizes.labels), np.float32)
+        kinds = np.zeros(batch.mask.shape, np.int64)
+        for index, example in enumerate(examples):
+            for start, end, label in sorted(example.kinds, key=lambda span: span.end - span.start):
+                spans[index, start, end - start - 1 : end - start, label] = 1
+                kinds[index, start:end] = example.kinds[Span(start, end, label)]
+        return batch, Targets(*(torch.from_numpy(a).to(device, non_blocking=True) for a in (tags, spans, kinds)))
+
+    def _varied(self, example: Example, random: np.random.Generator) -> Example:
+        if not example.kinds or random.random() >= self.schedule.swaps:
+            return example
+        old = list(example.kinds)[random.integers(len(example.kinds))]
+        if any(span.start < old.end and old.start < span.end and not _within(span, old) for span in example.kinds):
+            return example
+        peers = self._of_kind[example.kinds[old]]
+        donor, new = peers[random.integers(len(peers))]
+        growth = (new.end - new.start) - (old.end - old.start)
+        rows = np.concatenate([example.rows[: old.start], donor.rows[new.start : new.end], example.rows[old.end :]])
+        kinds = {
+            **dict(_moved(example, Span(0, old.start, 0), 0)),
+            **dict(_moved(donor, new, old.start - new.start)),
+            **dict(_moved(example, Span(old.end, len(example.rows), 0), growth)),
+        }
+        return Example(rows, kinds)
+
+
+def _within(span: Span, bounds: Span) -> bool:
+    return bounds.start <= span.start and span.end <= bounds.end
+
+
+def _moved(example: Example, bounds: Span, by: int) -> Iterator[tuple[Span, int]]:
+    for span, kind in example.kinds.items():
+        if _within(span, bounds):
+            yield Span(span.start + by, span.end + by, span.label), kind

@@ -1,0 +1,160 @@
+"""The network: stacked inputs, a BiLSTM, and on top a CRF with a score for each span beside it.
+
+Axes: L layers of nesting, B sentences, T tokens, K tags, W span widths, Y labels.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from clintag.taggers.neural.chain import Chain
+from clintag.taggers.neural.inputs import CASES, PADDING, Batch
+from clintag.taggers.neural.settings import NetworkSettings
+
+_LETTER_WIDTH = 24
+_CASE_WIDTH = 8
+_MARK_WIDTH = 40
+_WORD_DROPOUT = 0.04
+# Inputs wider than this are projected down to it, which keeps the LSTM quick.
+_WIDEST_INPUT = 400
+
+
+@dataclass(frozen=True)
+class Sizes:
+    """What the training data decides of the network's shape."""
+
+    vectors: int
+    letters: int
+    marks: int
+    labels: int
+    nesting: int
+    widths: int
+    kinds: int
+
+
+class Targets(NamedTuple):
+    tags: Tensor  # [L, B, T]
+    spans: Tensor  # [B, T, W, Y]
+    kinds: Tensor  # [B, T]
+
+
+class Network(nn.Module):
+    def __init__(self, settings: NetworkSettings, sizes: Sizes, blind: bool, encoder: nn.Module | None = None) -> None:
+        super().__init__()
+        self.settings, self.sizes, self.blind = settings, sizes, blind
+        self.encoder = encoder
+        self.case = nn.Embedding(CASES, _CASE_WIDTH)
+        self.marks = nn.EmbeddingBag(sizes.marks, _MARK_WIDTH, mode="sum", padding_idx=PADDING)
+        nn.init.normal_(self.marks.weight, std=0.2)
+        filters = settings.character_filters
+        self.spelling = _Spelling(sizes.letters, filters) if filters else None
+        self.narrow = nn.Linear(sizes.vectors, _WIDEST_INPUT) if sizes.vectors > _WIDEST_INPUT else nn.Identity()
+        width, states = (min(sizes.vectors, _WIDEST_INPUT) + _CASE_WIDTH + _MARK_WIDTH + filters, 2 * settings.units)
+        self.lstms = nn.ModuleList(_BiLstm(states if i else width, settings.units) for i in range(settings.layers))
+        self.hidden = nn.Sequential(nn.Linear(states, states), nn.Tanh()) if settings.tanh_layer else nn.Identity()
+        self.emit = nn.Linear(states, sizes.nesting * (4 * sizes.labels + 1))
+        self.chain = Chain(sizes.nesting, sizes.labels, bio=settings.scheme == "bio")
+        self.span_scorer = _SpanScorer(states, settings.span_units, sizes) if settings.span_units else None
+        self.kind = nn.Linear(states, sizes.kinds)
+
+    def loss(self, batch: Batch, targets: Targets) -> Tensor:
+        """One loss [B] for each sentence."""
+        states = self._states(batch)
+        loss = self.chain.loss(self._emissions(states), targets.tags, batch.mask).mean(0)
+        if self.span_scorer:
+            scores, fits = self.span_scorer(states, batch.mask)
+            wanted = targets.spans[:, :, : scores.shape[2]]
+            each = functional.binary_cross_entropy_with_logits(scores.float(), wanted, reduction="none")
+            # Guessing what kind of code a token's mention has teaches the LSTM what the mention means.
+            kinds = functional.cross_entropy(self.kind(states).float().mT, targets.kinds, reduction="none")
+            loss = loss + 0.5 * (each * fits).sum((1, 2, 3)) + 0.1 * (kinds * batch.mask).sum(1)
+        return loss
+
+    def span_chances(self, batch: Batch) -> Tensor:
+        """The probability [B, T, W, Y] of a mention from token t to token t + w."""
+        states = self._states(batch)
+        widths = min(self.sizes.widths, states.shape[1])
+        chances = self.chain.span_marginals(self._emissions(states), batch.mask, widths).amax(0)
+        if not self.span_scorer:
+            return chances
+        scores, fits = self.span_scorer(states, batch.mask)
+        return (chances + scores.sigmoid() * fits) / 2
+
+    def _states(self, batch: Batch) -> Tensor:
+        vectors = batch.vectors.float()
+        if self.encoder:
+            vectors = torch.cat([vectors, self.encoder(batch.sentences)], dim=2)
+        if self.training:
+            vectors = vectors * (torch.rand_like(vectors[..., :1]) > _WORD_DROPOUT)
+        if isinstance(self.narrow, nn.Linear):
+            vectors = self.narrow(self._dropout(vectors))
+        # The first mark says whether a token is glued to the last; the others are the features.
+        seen = batch.marks[..., :1] if self.blind else batch.marks
+        marks = self.marks(seen.flatten(0, 1)).unflatten(0, batch.mask.shape)
+        parts = [vectors, self.case(batch.cases), marks]
+        if self.spelling:
+            parts.append(functional.embedding(batch.words, self.spelling(batch.spellings)))
+        states = torch.cat(parts, dim=2)
+        for lstm in self.lstms:
+            states = lstm(self._dropout(states), batch.mask)
+        return self.hidden(self._dropout(states))
+
+    def _dropout(self, values: Tensor) -> Tensor:
+        if not self.training:
+            return values
+        # One mask for a whole sentence: cheaper to draw, and the stronger regulariser for an LSTM.
+        return values * functional.dropout(torch.ones_like(values[:, :1]), self.settings.dropout)
+
+    def _emissions(self, states: Tensor) -> Tensor:
+        return self.emit(states).unflatten(2, (self.sizes.nesting, -1)).permute(2, 0, 1, 3)
+
+
+class _Spelling(nn.Module):
+    def __init__(self, letters: int, filters: int) -> None:
+        super().__init__()
+        self.letters = nn.Embedding(letters, _LETTER_WIDTH, padding_idx=PADDING)
+        self.filters = nn.Linear(4 * _LETTER_WIDTH, filters)
+
+    def forward(self, spellings: Tensor) -> Tensor:
+        windows = self.letters(spellings.unfold(1, 4, 1)).flatten(2)
+        return self.filters(windows).max(1).values
+
+
+class _BiLstm(nn.Module):
+    """Two plain LSTMs: on a CPU, packed sequences miss the fused kernel and are several times slower."""
+
+    def __init__(self, width: int, units: int) -> None:
+        super().__init__()
+        self.onward = nn.LSTM(width, units, batch_first=True)
+        self.backward = nn.LSTM(width, units, batch_first=True)
+
+    def forward(self, inputs: Tensor, mask: Tensor) -> Tensor:
+        places = torch.arange(mask.numel(), device=mask.device).view_as(mask)
+        last = places[:, :1] + mask.sum(1, keepdim=True) - 1
+        mirror = torch.where(mask, last - (places - places[:, :1]), places).flatten()
+
+        def mirrored(values: Tensor) -> Tensor:
+            return values.flatten(0, 1).index_select(0, mirror).view_as(values)
+
+        return torch.cat([self.onward(inputs)[0], mirrored(self.backward(mirrored(inputs))[0])], dim=2)
+
+
+class _SpanScorer(nn.Module):
+    def __init__(self, states: int, units: int, sizes: Sizes) -> None:
+        super().__init__()
+        self.ends = nn.Linear(states, 2 * units)
+        self.width = nn.Parameter(torch.zeros(sizes.widths, units))
+        self.score = nn.Linear(units, sizes.labels)
+        nn.init.constant_(self.score.bias, -6.0)
+
+    def forward(self, states: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
+        """Scores [B, T, W, Y], and whether each span [B, T, W, 1] lies within its sentence."""
+        widths = min(len(self.width), states.shape[1])
+        first, last = self.ends(states).chunk(2, dim=2)
+        padded = functional.pad(last, (0, 0, 0, widths - 1))
+        lasts = padded.unfold(1, widths, 1).mT
+        hidden = (first[:, :, None] + self.width[:widths]).add_(lasts).relu_()
+        return self.score(hidden), functional.pad(mask, (0, widths - 1)).unfold(1, widths, 1)[..., None]

@@ -1,0 +1,66 @@
+"""The settings of the BiLSTM-CRF. The defaults are the `fast` preset."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from clintag.corpus.errors import ClintagError
+from clintag.corpus.settings import require_positive, require_share
+from clintag.features.handcrafted import Group
+from clintag.features.settings import EmbeddingSettings
+
+
+@dataclass(frozen=True)
+class NetworkSettings:
+    units: int = 160
+    layers: int = 1
+    character_filters: int = 64
+    span_units: int = 64
+    tanh_layer: bool = False
+    scheme: Literal["bioes", "bio"] = "bioes"
+    dropout: float = 0.35
+
+    def __post_init__(self) -> None:
+        require_positive(self, "units", "layers")
+        require_share(self, "dropout")
+
+
+@dataclass(frozen=True)
+class Schedule:
+    optimizer: Literal["adam", "sgd"] = "adam"
+    learning_rate: float = 0.004
+    encoder_learning_rate: float = 0.00003
+    epochs: int = 14
+    # Training stops when the held-out score has been clearly below its best for so many epochs.
+    patience: int = 6
+    # A small corpus gets smaller batches, so that an epoch still has enough steps.
+    batch_tokens: int = 800
+    fewest_batches: int = 100
+    held_out: float = 0.05
+    # The share of an epoch's easy sentences that is shown: those with no mention and no recent mistake.
+    easy_sentences: float = 0.2
+    # Shares of sentences shown in capitals, and with a mention swapped for another of its kind.
+    capitals: float = 0.1
+    swaps: float = 0.3
+
+    def __post_init__(self) -> None:
+        require_positive(self, "epochs", "patience", "batch_tokens", "learning_rate")
+        require_share(self, "held_out")
+
+
+@dataclass(frozen=True)
+class NeuralSettings:
+    embeddings: tuple[EmbeddingSettings, ...] = (EmbeddingSettings("medical"),)
+    features: tuple[Group, ...] = ("dictionary",)
+    # From 2, the CRF's out-of-fold marginals are an input too.
+    stacking_folds: int = 0
+    # Networks whose probabilities are averaged. Every second one is blind to `features`: it errs differently.
+    networks: int = 2
+    threshold: float = 0.5
+    network: NetworkSettings = field(default_factory=NetworkSettings)
+    schedule: Schedule = field(default_factory=Schedule)
+
+    def __post_init__(self) -> None:
+        require_share(self, "threshold")
+        require_positive(self, "networks")
+        if self.networks > 1 and any(embedding.fine_tune for embedding in self.embeddings):
+            raise ClintagError("Several networks cannot share a fine-tuned encoder. Set networks = 1.")

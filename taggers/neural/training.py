@@ -1,0 +1,146 @@
+"""The training loop: averaged weights, early stopping, and a checkpoint after every epoch."""
+
+import copy
+import logging
+import time
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import TypedDict
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from clintag.corpus.files import replacing
+from clintag.features.devices import mixed_precision
+from clintag.taggers.neural.examples import Examples
+from clintag.taggers.neural.network import Network
+
+# Held-out scores are noisy, so a later epoch wins unless it is worse by more than this.
+_NOISE = 0.015
+_AVERAGED_EPOCHS = 2
+
+log = logging.getLogger(__name__)
+
+
+class Epoch(TypedDict):
+    loss: float
+    # None for a corpus too small to hold anything out.
+    held_out_f1: float | None
+    seconds: float
+
+
+@dataclass
+class _Progress:
+    steps: int = 0
+    history: list[Epoch] = field(default_factory=list)
+
+    @property
+    def scores(self) -> list[float]:
+        return [epoch["held_out_f1"] or 0.0 for epoch in self.history]
+
+    @property
+    def epochs_behind(self) -> int:
+        """For how many epochs the score has been clearly below its best."""
+        return next((i for i, score in enumerate(reversed(self.scores)) if score >= max(self.scores) - _NOISE), 0)
+
+
+class Trainer:
+    def __init__(self, network: Network, examples: Examples, device: torch.device, seed: int) -> None:
+        self.network, self.examples, self.device, self.seed = network.to(device), examples, device, seed
+        self.schedule = examples.schedule
+        self.averaged = copy.deepcopy(network).eval().requires_grad_(False)
+        self.optimizer = self._optimizer()
+        self.scaler = torch.GradScaler(device.type, enabled=device.type == "cuda")
+        self.last_losses = torch.zeros(len(examples.examples))
+        self.kept: dict[str, Tensor] = {}
+        self.progress = _Progress()
+
+    def run(self, score: Callable[[Network], float | None], checkpoint: Path) -> list[Epoch]:
+        """Leave the best weights in the network, and return each epoch's figures."""
+        if checkpoint.exists():
+            self._restore(checkpoint)
+            log.info("Resuming after epoch %d", len(self.progress.history))
+        history, epochs = self.progress.history, self.schedule.epochs
+        while len(history) < epochs and self.progress.epochs_behind < self.schedule.patience:
+            started = time.monotonic()
+            loss = self._train_epoch(len(history))
+            f1 = score(self.averaged)
+            history.append({"loss": loss, "held_out_f1": f1, "seconds": time.monotonic() - started})
+            if not self.progress.epochs_behind:
+                self.kept = copy.deepcopy(self.averaged.state_dict())
+            self._save(checkpoint)
+            minutes = (epochs - len(history)) * history[-1]["seconds"] / 60
+            held_out = "" if f1 is None else f", held-out F1 {f1:.3f}"
+            log.info("Epoch %d/%d: loss %.3f%s, %.0f min left", len(history), epochs, loss, held_out, minutes)
+        self.network.load_state_dict(self.kept)
+        return history
+
+    def _train_epoch(self, epoch: int) -> float:
+        # Seeded by epoch, so that a resumed run equals an unbroken one.
+        random = np.random.default_rng([self.seed, epoch])
+        torch.manual_seed(int(random.integers(2**31)))
+        self.network.train()
+        batches = self.examples.epoch(self.last_losses.numpy(), random)
+        losses = []
+        for index, (_, shown) in enumerate(batches):
+            self._set_rate(epoch + (index + 1) / len(batches))
+            batch, targets = self.examples.tensors(shown, random, self.device)
+            with mixed_precision(self.device):
+                loss = self.network.loss(batch, targets)
+            # By the batch's room rather than its sentences, so that short ones do not weigh more.
+            self._step(loss.sum() * 32 / self.examples.batch_tokens, window=_AVERAGED_EPOCHS * len(batches))
+            losses.append(loss.detach())
+        all_losses = torch.cat(losses).float().cpu()
+        self.last_losses[[number for numbers, _ in batches for number in numbers]] = all_losses
+        return all_losses.mean().item()
+
+    def _step(self, loss: Tensor, window: int) -> None:
+        self.optimizer.zero_grad()
+        self.scaler.scale(loss).backward()
+        self.scaler.unscale_(self.optimizer)
+        torch.nn.utils.clip_grad_norm_(self.network.parameters(), 5.0, foreach=True)
+        self.scaler.step(self.optimizer)
+        self.scaler.update()
+        self.progress.steps += 1
+        share = 1 / min(window, 1 + self.progress.steps / 5)
+        for mean, weights in zip(self.averaged.parameters(), self.network.parameters(), strict=True):
+            if weights.requires_grad:
+                mean.lerp_(weights.detach(), share)
+
+    def _set_rate(self, epochs_done: float) -> None:
+        if self.schedule.optimizer == "sgd":
+            # As published: halved after every four epochs without a better score.
+            scores = self.progress.scores
+            factor = 0.5 ** (sum(0 < s <= max(scores[:i], default=0) for i, s in enumerate(scores)) // 4)
+        else:
+            factor = min(2 * epochs_done, 1.0, 0.2 + 1.6 * (1 - epochs_done / self.schedule.epochs))
+        rates = (self.schedule.learning_rate, self.schedule.encoder_learning_rate)
+        for group, rate in zip(self.optimizer.param_groups, rates, strict=True):
+            group["lr"] = rate * factor
+
+    def _optimizer(self) -> torch.optim.Optimizer:
+        named = [(name, weights) for name, weights in self.network.named_parameters() if weights.requires_grad]
+        groups = [
+            {"params": [w for name, w in named if name.startswith("encoder.") == wanted]} for wanted in (False, True)
+        ]
+        if self.schedule.optimizer == "sgd":
+            return torch.optim.SGD(groups, fused=True)
+        return torch.optim.AdamW(groups, betas=(0.9, 0.98), weight_decay=0.02, fused=True)
+
+    def _parts(self) -> dict[str, Network | torch.optim.Optimizer | torch.GradScaler]:
+        return {"network": self.network, "averaged": self.averaged, "optimizer": self.optimizer, "scaler": self.scaler}
+
+    def _save(self, path: Path) -> None:
+        state = {name: part.state_dict() for name, part in self._parts().items()}
+        with replacing(path) as partial:
+            torch.save({**state, "kept": self.kept, "losses": self.last_losses, **asdict(self.progress)}, partial)
+
+    def _restore(self, path: Path) -> None:
+        state = torch.load(path, map_location="cpu", weights_only=True)
+        for name, part in self._parts().items():
+            if state[name]:
+                part.load_state_dict(state[name])
+        self.kept, self.last_losses = state["kept"], state["losses"]
+        self.progress = _Progress(state["steps"], state["history"])

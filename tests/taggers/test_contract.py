@@ -1,0 +1,81 @@
+"""What every tagger must do."""
+
+import unicodedata
+
+import pytest
+
+import clintag
+from clintag.corpus.document import Document
+from clintag.corpus.languages import get_language
+from clintag.taggers import protocol
+from clintag.taggers.ensemble import Ensemble, EnsembleSettings
+from clintag.taggers.storage import load_tagger, save_tagger
+from tests.samples import NOTE, corpus, spans
+
+UNSEEN = corpus(8, seed=2)
+
+
+@pytest.fixture(scope="module", params=["crf", "neural", "ensemble"])
+def tagger(request, crf_model, neural_model):
+    crf, neural = clintag.load(crf_model).tagger, clintag.load(neural_model).tagger
+    return {"crf": crf, "neural": neural, "ensemble": Ensemble(EnsembleSettings((1.0, 1.0)), [crf, neural])}[
+        request.param
+    ]
+
+
+def tag(tagger, text):
+    return tagger.tag([Document("note", text)])[0]
+
+
+def test_it_learns_flat_and_nested_mentions(tagger):
+    tagged = tagger.tag([document.with_mentions(()) for document in UNSEEN])
+    assert clintag.score(UNSEEN, tagged)["measures"]["exact"]["f1"] > 0.95
+    assert {("tumor del riñón", "TUMOUR"), ("riñón", "ORGAN")} <= set(spans(tagged[0]))
+    assert all(0 < mention.confidence <= 1 for document in tagged for mention in document.mentions)
+
+
+def test_gold_mentions_do_not_leak_in(tagger):
+    assert tagger.tag(UNSEEN) == tagger.tag([document.with_mentions(()) for document in UNSEEN])
+
+
+def test_a_document_does_not_depend_on_its_batch(tagger):
+    together = tagger.tag(UNSEEN[::-1])[::-1]
+    for document, batched in zip(UNSEEN, together, strict=True):
+        (alone,) = tagger.tag([document])
+        assert spans(alone) == spans(batched)
+        assert [m.confidence for m in alone.mentions] == pytest.approx(
+            [m.confidence for m in batched.mentions], abs=1e-3
+        )
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        NOTE,
+        unicodedata.normalize("NFD", NOTE),
+        NOTE.replace("\n", "\r\n"),
+        NOTE.replace(" ", "\u00a0"),
+        "\ufeff" + NOTE,
+    ],
+)
+def test_typography_changes_no_mention_and_offsets_are_exact(tagger, text):
+    found = [text[mention.start : mention.end] for mention in tag(tagger, text).mentions]
+    assert [unicodedata.normalize("NFC", each) for each in found] == ["adenocarcinoma", "metástasis"]
+
+
+@pytest.mark.parametrize("text", ["", " \n", "\0", "\ud800"])
+def test_nothing_to_read_gives_no_mentions(tagger, text):
+    assert tag(tagger, text).mentions == ()
+    assert tagger.tag([]) == []
+
+
+def test_a_long_text_is_tagged_in_pieces_with_offsets_into_the_whole(tagger, monkeypatch):
+    text = "\n\n".join([NOTE] * 9)
+    whole = [(mention.fragments, mention.text) for mention in tag(tagger, text).mentions]
+    monkeypatch.setattr(protocol, "_PIECE", 200)
+    assert [(mention.fragments, mention.text) for mention in tag(tagger, text).mentions] == whole
+
+
+def test_it_survives_saving(tagger, tmp_path):
+    save_tagger(tagger, tmp_path)
+    assert load_tagger(tmp_path, get_language("es"), "cpu").tag(UNSEEN) == tagger.tag(UNSEEN)

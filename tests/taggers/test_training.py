@@ -1,0 +1,165 @@
+import subprocess
+import sys
+from dataclasses import replace
+
+import pytest
+import torch
+
+import clintag
+from clintag.corpus.document import Document, Mention
+from clintag.corpus.errors import ClintagError
+from clintag.corpus.languages import get_language
+from clintag.corpus.terms import Term
+from clintag.features.devices import memory_guard, resolve_device
+from clintag.features.lexicon import Lexicon
+from clintag.features.resources import Resources
+from clintag.settings import read_settings
+from clintag.taggers.crf import CrfTagger
+from clintag.taggers.discontinuous import Joiner
+from clintag.taggers.neural.tagger import NeuralTagger
+from clintag.taggers.neural.training import Trainer
+from clintag.taggers.spans import select
+from clintag.taggers.storage import load_tagger, save_tagger
+from tests.samples import TINY, corpus, marked, spans
+
+SPANISH = get_language("es")
+SETTINGS = read_settings(overrides=TINY)
+needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="PyTorch finds no CUDA device")
+
+
+def fit(folder, documents=None, seed=0, device="cpu", epochs=3, **changes):
+    settings = replace(SETTINGS.neural, schedule=replace(SETTINGS.neural.schedule, epochs=epochs), **changes)
+    return NeuralTagger.fit(
+        documents or corpus(12), settings, Resources(SPANISH, folder, folder, seed=seed, device=device)
+    )
+
+
+def same_weights(first, second):
+    return all(map(torch.equal, first.networks[0].parameters(), second.networks[0].parameters()))
+
+
+def test_a_seed_fixes_the_result_even_across_an_interruption(tmp_path, monkeypatch):
+    unbroken = fit(tmp_path / "a")
+    assert not same_weights(unbroken, fit(tmp_path / "b", seed=1))
+    train_epoch, epochs_run = Trainer._train_epoch, []
+
+    def interrupted_once(trainer, epoch):
+        epochs_run.append(epoch)
+        loss = train_epoch(trainer, epoch)
+        if epochs_run == [0, 1]:
+            raise KeyboardInterrupt
+        return loss
+
+    monkeypatch.setattr(Trainer, "_train_epoch", interrupted_once)
+    with pytest.raises(KeyboardInterrupt):
+        fit(tmp_path / "c")
+    assert same_weights(unbroken, fit(tmp_path / "c"))
+    assert epochs_run == [0, 1, 1, 2]
+
+
+def test_training_stops_early_and_keeps_the_best_epoch(tmp_path, monkeypatch):
+    scores = iter([0.5, 0.9, *[0.6] * 30])
+    weights = []
+
+    def scripted(tagger, network, held):
+        weights.append(network.emit.weight.detach().clone())
+        return next(scores)
+
+    monkeypatch.setattr(NeuralTagger, "_f1", scripted)
+    tagger = fit(tmp_path, epochs=30)
+    assert len(tagger.curves[0]) == 2 + SETTINGS.neural.schedule.patience
+    assert torch.equal(tagger.networks[0].emit.weight, weights[1].half().float())
+
+
+def test_nesting_within_a_label_and_two_labels_on_a_span(tmp_path):
+    markup = "Hay [dolor [lumbar [agudo|A]|A]|A] tras la [[vacuna|CHEM]|PROC] del día {}."
+    documents = [marked(markup.format(number), str(number)) for number in range(9)]
+    tagger = fit(tmp_path, documents * 4, epochs=25)
+    assert spans(tagger.tag(documents[:1])[0]) == spans(documents[0])
+
+
+def test_stacking_and_several_networks_survive_saving(tmp_path):
+    tagger = fit(tmp_path / "work", stacking_folds=2, networks=2)
+    save_tagger(tagger, tmp_path / "saved")
+    assert any(mark.startswith("crf4:") for mark in tagger.vocabulary.marks)
+    assert load_tagger(tmp_path / "saved", SPANISH, "cpu").propose(corpus(2)) == tagger.propose(corpus(2))
+
+
+def test_the_published_shape_learns(tmp_path):
+    paper = read_settings("paper").neural
+    schedule = replace(paper.schedule, epochs=4, batch_tokens=160)
+    small = replace(
+        paper, embeddings=SETTINGS.neural.embeddings, network=replace(paper.network, units=16), schedule=schedule
+    )
+    (curve,) = NeuralTagger.fit(corpus(12), small, Resources(SPANISH, tmp_path, tmp_path, device="cpu")).curves
+    assert curve[-1]["loss"] < 0.8 * curve[0]["loss"]
+
+
+def test_training_from_prepared_vectors_needs_no_spacy_gensim_or_crfsuite(home, neural_model, tmp_path):
+    settings = {
+        "neural": {"embeddings": [{"source": str(neural_model / "tagger/embedding-1")}], "schedule": {"epochs": 1}}
+    }
+    arguments = f"{str(home / 'dev')!r}, out={str(tmp_path / 'm')!r}, settings={settings!r}"
+    script = (
+        "import sys; sys.modules.update(spacy=None, gensim=None, pycrfsuite=None, sklearn_crfsuite=None);"
+        f"import clintag; clintag.train('neural', {arguments})"
+    )
+    subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_run_2_labels_what_the_crf_left_outside(tmp_path):
+    lexicon = Lexicon.build([Term("consulta", "ORGAN")], SPANISH, {})
+    tagger = CrfTagger.fit(corpus(12), SETTINGS.crf, Resources(SPANISH, tmp_path, tmp_path, lexicon))
+    note = [Document("a", "Acude a la consulta por dolor.")]
+    assert spans(tagger.tag(note)[0]) == []
+    tagger.settings = replace(tagger.settings, backoff=True)
+    assert spans(tagger.tag(note)[0]) == [("consulta", "ORGAN")]
+
+
+def test_a_damaged_crfsuite_file_is_refused_before_crfsuite_sees_it(crf_model):
+    tagger = clintag.load(crf_model).tagger
+    with pytest.raises(ClintagError, match="damaged"):
+        CrfTagger(tagger.settings, tagger.labels, tagger.splitter, tagger.features, [tagger.layers[0].model[:-9]])
+
+
+def test_no_mention_to_learn_from(tmp_path):
+    with pytest.raises(ClintagError, match="no mention"):
+        CrfTagger.fit([Document("a", "nada")], SETTINGS.crf, Resources(SPANISH, tmp_path, tmp_path))
+
+
+def test_mentions_may_nest_but_not_cross_or_rival():
+    def kept(*proposals):
+        mentions = [Mention.within("abcdef", "X", (span,), chance) for span, chance in proposals]
+        return [mention.text for mention in select(Document("a", "abcdef").with_mentions(mentions), 0.4).mentions]
+
+    assert kept(((0, 4), 0.9), ((1, 2), 0.8), ((3, 6), 0.7), ((5, 6), 0.3)) == ["abcd", "b"]
+    assert kept(((0, 4), 0.45), ((0, 2), 0.55)) == ["ab"]
+
+
+def test_fragments_are_joined_as_the_corpus_joins_them():
+    taught = marked("[œdème du [visage|ANAT]|DISO] et des [lèvres|ANAT]")
+    joined = Mention.within(taught.text, "DISO", ((0, 5), (19, 29)))
+    note = marked("une [douleur du [dos|ANAT]|DISO], du [cou|ANAT] ou des [bras|ANAT]")
+    french = get_language("fr")
+    found = Joiner.fit([taught.with_mentions([*taught.mentions, joined])] * 3, french).join(note)
+    assert [m.text for m in found.mentions if len(m.fragments) > 1] == ["douleur des bras", "douleur du cou"]
+    assert Joiner.fit([taught] * 3, french).join(note) == note
+
+
+def test_a_missing_or_full_gpu_gives_a_clear_message(monkeypatch):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    assert resolve_device("auto").type == "cpu"
+    with pytest.raises(ClintagError, match="--device cpu"):
+        resolve_device("cuda")
+    with pytest.raises(ClintagError, match="batch_tokens"), memory_guard():
+        raise torch.cuda.OutOfMemoryError
+
+
+@needs_cuda
+@pytest.mark.parametrize("trained_on", ["cpu", "cuda"])
+def test_a_model_from_either_device_tags_alike_on_both(tmp_path, trained_on):
+    save_tagger(fit(tmp_path / "work", corpus(), device=trained_on, epochs=10), tmp_path / "saved")
+    gold = corpus(8, seed=2)
+    on_cpu, on_gpu = (load_tagger(tmp_path / "saved", SPANISH, device).tag(gold) for device in ("cpu", "cuda"))
+    assert list(map(spans, on_cpu)) == list(map(spans, on_gpu))
+    assert clintag.score(gold, on_gpu)["measures"]["exact"]["f1"] > 0.9
