@@ -1,0 +1,1 @@
+"""Mentions to codes, and a document's ranked codes."""

@@ -1,0 +1,47 @@
+"""Dictionary entries: wordings with their codes, from annotations and from term tables."""
+
+from collections import Counter
+from collections.abc import Container, Iterable, Sequence
+from typing import NamedTuple
+
+from clintag.corpus.codes import is_standard
+from clintag.corpus.document import Document
+from clintag.corpus.terms import Term
+from clintag.corpus.tokens import words
+
+
+class Entry(NamedTuple):
+    text: str
+    label: str
+    code: str
+    # How often it was annotated; 0 for a term of a table.
+    uses: int
+
+
+def wording(text: str) -> str:
+    return " ".join(words(text))
+
+
+def usable_codes(documents: Sequence[Document], terminology: Sequence[Term]) -> set[str]:
+    """The annotated codes that may be given: the terminology's, and no typos among ICD-O codes or CUIs."""
+    codes = {code for document in documents for mention in document.mentions for code in mention.codes}
+    if terminology:
+        return codes & {code for term in terminology for code in term.codes}
+    standard = set(filter(is_standard, codes))
+    return standard if len(standard) > 0.9 * len(codes) else codes
+
+
+def annotated_entries(documents: Iterable[Document], usable: Container[str]) -> list[Entry]:
+    counts = Counter(
+        (wording(mention.text), mention.label, code)
+        for document in documents
+        for mention in document.mentions
+        for code in mention.codes
+        if code in usable
+    )
+    return [Entry(*key, count) for key, count in sorted(counts.items())]
+
+
+def term_entries(terms: Iterable[Term]) -> list[Entry]:
+    entries = {Entry(wording(term.text), term.label, code, 0) for term in terms for code in term.codes}
+    return sorted(entry for entry in entries if entry.text)

@@ -1,0 +1,103 @@
+"""The default normalizer: retrieval and ICD-O part classifiers propose, and a learned ranker decides."""
+
+import logging
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from clintag.corpus.codes import Morphology
+from clintag.corpus.document import Candidate, Document
+from clintag.corpus.errors import ClintagError
+from clintag.corpus.files import read_json, write_json
+from clintag.corpus.folds import k_folds
+from clintag.corpus.languages import Language
+from clintag.corpus.terms import Term
+from clintag.normalization.entries import annotated_entries, term_entries, usable_codes
+from clintag.normalization.evidence import Witnesses
+from clintag.normalization.index import Index
+from clintag.normalization.morphology import PartClassifiers, without_graded_repeats
+from clintag.normalization.protocol import Normalizer, NormalizerSettings
+from clintag.normalization.ranker import Lesson, Ranker
+
+_FOLDS = 4
+_LEAST_CONFIDENCE = 0.005
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class LearnedNormalizer(Normalizer):
+    settings: NormalizerSettings
+    witnesses: Witnesses
+    ranker: Ranker
+
+    @classmethod
+    def fit(
+        cls,
+        documents: Sequence[Document],
+        terminology: Sequence[Term],
+        lexicon: Sequence[Term],
+        language: Language,
+        settings: NormalizerSettings,
+    ) -> Self:
+        log.info("Fitting the normalizer")
+        usable = usable_codes(documents, terminology)
+        described = term_entries(terminology or lexicon)
+        codes = usable | {entry.code for entry in described}
+        has_parts = 2 * sum(Morphology.parse(code) is not None for code in codes) > len(codes)
+        if not (has_parts or settings.dictionary):
+            raise ClintagError(
+                "Only ICD-O codes can be learned without a dictionary. Set normalizer.dictionary = true."
+            )
+        terms = Index.build(without_graded_repeats(described) if settings.dictionary else (), language)
+        allowed = {code for term in terminology for code in term.codes} if settings.dictionary else None
+
+        def witnesses(known: Sequence[Document]) -> Witnesses:
+            annotated = annotated_entries(known, usable)
+            parts = PartClassifiers.fit(annotated + described, language) if has_parts else None
+            return Witnesses(
+                Index.build(annotated if settings.dictionary else (), language), terms, parts, allowed or None
+            )
+
+        coded = [document for document in documents if any(usable.intersection(m.codes) for m in document.mentions)]
+        folds = min(_FOLDS, len({document.group for document in coded}))
+        splits = k_folds(coded, folds, seed=0) if folds > 1 else []
+        lessons = [lesson for rest, fold in splits for lesson in _lessons(witnesses(rest), fold)]
+        return cls(settings, witnesses(documents), Ranker.fit(lessons))
+
+    def rank(self, document: Document) -> list[list[Candidate]]:
+        rankings = []
+        for codes, rows in self.witnesses.evidence(document):
+            chances = self.ranker.chances(rows).tolist() if codes else []
+            candidates = [Candidate(*pair) for pair in zip(codes, chances, strict=True)]
+            candidates.sort(key=lambda candidate: (-candidate.confidence, candidate.code))
+            rankings.append(candidates[:1] + [c for c in candidates[1:] if c.confidence >= _LEAST_CONFIDENCE])
+        return rankings
+
+    def save(self, folder: Path) -> None:
+        self.ranker.save(folder)
+        self.witnesses.annotated.save(folder / "annotated")
+        self.witnesses.terms.save(folder / "terms")
+        if self.witnesses.parts:
+            self.witnesses.parts.save(folder)
+        write_json(folder / "allowed.json", sorted(self.witnesses.allowed or ()))
+
+    @classmethod
+    def load(cls, folder: Path, settings: NormalizerSettings, language: Language) -> Self:
+        indexes = Index.load(folder / "annotated", language), Index.load(folder / "terms", language)
+        parts = PartClassifiers.load(folder, language) if (folder / "parts.json").exists() else None
+        witnesses = Witnesses(*indexes, parts, set(read_json(folder / "allowed.json")) or None)
+        return cls(settings, witnesses, Ranker.load(folder))
+
+
+def _lessons(witnesses: Witnesses, held_out: Sequence[Document]) -> Iterator[Lesson]:
+    uses = Counter((mention.text, mention.codes) for document in held_out for mention in document.mentions)
+    for document in held_out:
+        for mention, (codes, rows) in zip(document.mentions, witnesses.evidence(document), strict=True):
+            # A wording is one lesson however often it stands, which leaves room for the rare, hard ones.
+            if codes and mention.codes and (count := uses.pop((mention.text, mention.codes), 0)):
+                yield Lesson(rows, np.array([code in mention.codes for code in codes]), count**0.5)

@@ -1,0 +1,99 @@
+from dataclasses import replace
+
+import pytest
+
+from clintag.corpus.document import Candidate, Mention
+from clintag.corpus.languages import get_language
+from clintag.corpus.terms import Term
+from clintag.normalization.abbreviations import definitions
+from clintag.normalization.coding import ranked_codes
+from clintag.normalization.protocol import NormalizerSettings
+from clintag.store import NORMALIZERS
+from tests.samples import TUMOURS, corpus, marked
+
+SPANISH = get_language("es")
+TERMINOLOGY = [*(Term("", "", (code,)) for code in TUMOURS.values()), Term("Timoma", "", ("8580/1",))]
+
+
+def fit(method, documents, terminology=(), lexicon=(), **settings):
+    return NORMALIZERS[method].fit(documents, terminology, lexicon, SPANISH, NormalizerSettings(method, **settings))
+
+
+def coded(normalizer, text, label="TUMOUR", allowed=None):
+    return normalizer.normalize([marked(f"[{text}|{label}]")], allowed)[0].mentions[0]
+
+
+@pytest.fixture(scope="module", params=NORMALIZERS)
+def normalizer(request):
+    return fit(request.param, corpus(), TERMINOLOGY)
+
+
+@pytest.mark.parametrize(("text", "code"), [("MELANOMA", "8720/3"), ("metastasis", "8000/6"), ("timomas", "8580/1")])
+def test_it_codes_annotated_wordings_and_terms(normalizer, text, code):
+    assert coded(normalizer, text).codes == (code,)
+
+
+def test_only_codes_of_the_terminology_come_out(normalizer):
+    valid = {code for term in TERMINOLOGY for code in term.codes}
+    assert {candidate.code for candidate in coded(normalizer, "tumor del riñón").candidates} <= valid
+    restricted = coded(normalizer, "melanoma", allowed={"9590/3"})
+    assert (restricted.codes, restricted.needs_review) == ((), True)
+
+
+def test_it_ignores_given_codes_and_other_documents(normalizer):
+    documents = corpus(4, seed=3)
+    blind = [d.with_mentions(replace(mention, codes=("0000/0",)) for mention in d.mentions) for d in documents]
+    assert normalizer.normalize(documents) == [normalizer.normalize([document])[0] for document in blind]
+
+
+def test_it_survives_saving(normalizer, tmp_path):
+    normalizer.save(tmp_path)
+    loaded = type(normalizer).load(tmp_path, normalizer.settings, SPANISH)
+    assert loaded.normalize(corpus(3, seed=3)) == normalizer.normalize(corpus(3, seed=3))
+
+
+@pytest.mark.parametrize("method", NORMALIZERS)
+def test_flat_codes_are_filtered_by_label(method):
+    lexicon = [Term("vacuna", "CHEM", ("C0000001",)), Term("vacuna", "PROC", ("C0000002",))]
+    normalizer = fit(method, [marked("nada")], lexicon=lexicon)
+    assert [coded(normalizer, "vacunas", label).codes for label in ("CHEM", "PROC", "GEOG")] == [
+        ("C0000001",),
+        ("C0000002",),
+        (),
+    ]
+
+
+def test_levenshtein_breaks_ties_by_frequency_and_then_by_code():
+    normalizer = fit("levenshtein", [marked("[abc|X|9] [abd|X|5] [abd|X|5] [xyz|X|4] [xyw|X|3]")])
+    assert [coded(normalizer, text, "X").codes for text in ("abe", "xyq")] == [("5",), ("3",)]
+
+
+def test_a_combination_of_parts_never_seen_comes_out():
+    spread = marked("[metástasis de linfoma|TUMOUR|9590/6] [metástasis de carcinoma ductal|TUMOUR|8500/6]")
+    normalizer = fit("learned", [*corpus(), spread], dictionary=False)
+    assert coded(normalizer, "metástasis de adenocarcinoma").candidates[0].code == "8140/6"
+
+
+def test_an_unknown_wording_gets_no_code_and_goes_to_review():
+    mention = coded(fit("learned", corpus()), "xyzzy")
+    assert (mention.codes, mention.needs_review) == ((), True)
+
+
+def test_without_a_dictionary_no_wording_is_stored(tmp_path):
+    normalizer = fit("learned", corpus(), TERMINOLOGY, dictionary=False)
+    normalizer.save(tmp_path)
+    assert coded(normalizer, "melanoma").best_codes == ("8720/3",)
+    assert not any(word in path.read_bytes() for path in tmp_path.iterdir() for word in (b"melanoma", b"imoma"))
+
+
+def test_abbreviations_defined_in_the_document():
+    note = marked("Un carcinoma ductal infiltrante (CDI) y un [sarcoma de Ewing|X]; el [SE|X] crece (TAC).")
+    assert definitions(note) == {"cdi": "carcinoma ductal infiltrante", "se": "sarcoma de ewing"}
+
+
+def test_two_wordings_outrank_one_repeated():
+    def mention(text, code, chance):
+        return Mention("X", ((0, 1),), text, candidates=(Candidate(code, chance),))
+
+    mentions = [*[mention("a", "repeated", 0.7)] * 5, mention("b", "twice", 0.6), mention("c", "twice", 0.6)]
+    assert ranked_codes(mentions) == ("twice", "repeated")
