@@ -1,0 +1,1 @@
+"""Whether a mention is affirmed, of whom, and when."""

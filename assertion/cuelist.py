@@ -1,0 +1,103 @@
+"""Cue lists: reading them, and finding their phrases in a sentence."""
+
+import tomllib
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
+from importlib.resources import files
+from pathlib import Path
+from typing import NamedTuple, Self
+
+from clintag.corpus.errors import ClintagError
+from clintag.corpus.files import read_text
+from clintag.corpus.tokens import Sentence, fold, words
+
+_BUILT_IN = files(__package__).joinpath("cues")
+
+
+class Cue(NamedTuple):
+    kind: str
+    start: int
+    end: int
+
+
+@dataclass(eq=False)
+class _Node:
+    """A place in the phrases. A key is a word, "#" for any number, or a prefix that ends in "*"."""
+
+    following: dict[str, list["_Node"]] = field(default_factory=dict)
+    prefixes: list[str] = field(default_factory=list)
+    # The kind of the phrase that ends here, after its rank: of equally long phrases, the last read wins.
+    ending: tuple[int, str] | None = None
+
+    def step(self, word: str) -> list["_Node"]:
+        keys = [word, *(["#"] * word.isdigit()), *(key for key in self.prefixes if word.startswith(key[:-1]))]
+        return [node for key in keys for node in self.following.get(key, ())]
+
+    def link(self, key: str, node: "_Node") -> None:
+        if len(key) > 1 and key.endswith("*") and key not in self.following:
+            self.prefixes.append(key)
+        self.following.setdefault(key, []).append(node)
+
+
+class CueList:
+    def __init__(self, tables: Sequence[Mapping[str, list[str]]]) -> None:
+        self._root = _Node()
+        self._first_step = lru_cache(maxsize=100_000)(self._root.step)
+        listed = ((kind, phrase) for table in tables for kind, phrases in table.items() for phrase in phrases)
+        for rank, (kind, phrase) in enumerate(listed):
+            self._add(phrase, (rank, kind))
+
+    @classmethod
+    def load(cls, language: str, extra: Sequence[Path] = ()) -> Self | None:
+        """The built-in cues with a user's on top; None if the language has neither."""
+        built_in = _BUILT_IN.joinpath(f"{language}.toml")
+        tables = [tomllib.loads(built_in.read_text("utf-8"))] if built_in.is_file() else []
+        tables += map(_read_extra, extra)
+        return cls(tables) if tables else None
+
+    def find(self, sentence: Sentence) -> Iterator[Cue]:
+        """From left to right, the longest phrase at each place."""
+        start = 0
+        while start < len(sentence):
+            nodes, end, found = self._first_step(sentence[start].word), start + 1, None
+            while nodes:
+                if endings := [node.ending for node in nodes if node.ending]:
+                    found = Cue(max(endings)[1], start, end)
+                nodes = (
+                    [after for node in nodes for after in node.step(sentence[end].word)] if end < len(sentence) else []
+                )
+                end += 1
+            if found:
+                yield found
+            start = found.end if found else start + 1
+
+    def _add(self, phrase: str, ending: tuple[int, str]) -> None:
+        reached = [self._root]
+        for slot in phrase.split():
+            target = _Node()
+            for choice in slot.strip("[]").split("/"):
+                keys = [fold(choice)] if choice.endswith("*") else words(choice)
+                sources = reached
+                for index, key in enumerate(keys, 1):
+                    node = target if index == len(keys) else _Node()
+                    for source in sources:
+                        source.link(key, node)
+                    sources = [node]
+            reached = [target, *reached] if slot.startswith("[") else [target]
+        for node in reached:
+            node.ending = ending
+
+
+def _read_extra(path: Path) -> dict[str, list[str]]:
+    try:
+        table = tomllib.loads(read_text(path))
+    except tomllib.TOMLDecodeError as error:
+        raise ClintagError(f'{path}: {error}. Write each list as negation = ["a phrase", "another"].') from error
+    kinds = tomllib.loads(_BUILT_IN.joinpath("es.toml").read_text("utf-8"))
+    for kind, phrases in table.items():
+        if kind not in kinds:
+            raise ClintagError(f"{path}: unknown kind of cue {kind!r}. Use one of {', '.join(kinds)}.")
+        if not (isinstance(phrases, list) and all(isinstance(phrase, str) for phrase in phrases)):
+            raise ClintagError(f'{path}: {kind} is not a list of phrases. Write {kind} = ["a phrase", "another"].')
+    return table

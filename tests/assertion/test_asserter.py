@@ -1,0 +1,117 @@
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from clintag.assertion.asserter import Asserter
+from clintag.assertion.summary import summarize
+from clintag.corpus.document import Document, Mention
+from clintag.corpus.errors import ClintagError
+from tests.samples import marked
+
+# Model-written and model-labelled sentences.
+ROWS = [line.split("\t") for line in Path(__file__).with_name("sentences.tsv").read_text("utf-8").splitlines()[1:]]
+ASSERTERS = {language: Asserter.for_language(language) for language in ("es", "fr")}
+
+
+def assess(markup, asserter=ASSERTERS["es"]):
+    return asserter.assess([marked(markup)])[0]
+
+
+def bracketed(language, sentence):
+    return assess(sentence.replace("\\n", "\n").replace("]", "|X]"), ASSERTERS[language]).mentions[0]
+
+
+@pytest.mark.parametrize(("language", "sentence", "assertion", "subject", "time"), ROWS)
+def test_sentences(language, sentence, assertion, subject, time):
+    for typed in (sentence, sentence.replace("\\n", "\r\n").replace("'", "’")):
+        mention = bracketed(language, typed)
+        assert (mention.assertion, mention.subject, mention.historical) == (assertion, subject, time == "past")
+        assert mention.cue or (assertion, subject, time) == ("affirmed", "patient", "now")
+
+
+@pytest.mark.parametrize(
+    ("stage", "cue", "nodes"),
+    [
+        ("[T3N0M0]", "M0: no distant metastasis", False),
+        ("[T1N3M0]", "M0: no distant metastasis; N3: positive regional nodes", True),
+        ("cT2 cN1 [Mx]", "Mx: distant metastasis not assessed; N1: positive regional nodes", True),
+    ],
+)
+def test_a_stage_says_what_it_means_and_never_hides_nodes(stage, cue, nodes):
+    mention = bracketed("es", f"Estadio {stage}.")
+    assert (mention.cue, mention.positive_nodes) == (cue, nodes)
+
+
+def test_a_tumour_staged_m0_is_not_coded_as_a_metastasis():
+    (mention,) = assess("[Adenocarcinoma de colon pT3N0M0|X|8140/62].").mentions
+    assert (mention.assertion, mention.codes) == ("affirmed", ("8140/32",))
+    assert assess("[Adenocarcinoma de colon pT3N0M1|X|8140/6].").mentions[0].codes == ("8140/6",)
+
+
+def test_the_summary_sets_apart_what_is_not_the_patients_own():
+    summary = summarize(
+        assess(
+            "Madre con [melanoma|X|8720/3]. Antecedente de [seminoma|X|9061/3]. "
+            "[Carcinoma|X|8010/3] [T1N3M0|X|8000/6]. Posible [linfoma|X|9590/3]."
+        )
+    )
+    assert (summary.affirmed, summary.historical) == (("9061/3", "8010/3"), ("9061/3",))
+    assert (summary.negated, summary.uncertain, summary.family) == (("8000/6",), ("9590/3",), ("8720/3",))
+    assert summary.positive_nodes
+
+
+def test_another_language_is_unknown_not_affirmed():
+    document = assess("No [tumour|X|8000/1].", Asserter.for_language("en"))
+    assert (document.mentions[0].assertion, document.mentions[0].subject, document.mentions[0].historical) == (
+        "unknown",
+        "unknown",
+        None,
+    )
+    assert (summarize(document).affirmed, summarize(document).unknown) == ((), ("8000/1",))
+
+
+def test_a_user_adds_cues_and_overrides_them(tmp_path):
+    (tmp_path / "c.toml").write_text('absence = ["ni rastro/sombra [alguna] de", "cero"]\npseudo = ["probable"]')
+    asserter = Asserter.for_language("es", [tmp_path / "c.toml"])
+    assert [m.assertion for m in assess("Cero [tumores|X]. Probable [linfoma|X].", asserter).mentions] == [
+        "negated",
+        "affirmed",
+    ]
+    (tmp_path / "c.toml").write_text('negations = ["cero"]')
+    with pytest.raises(ClintagError, match="unknown kind"):
+        Asserter.for_language("es", [tmp_path / "c.toml"])
+
+
+PIECES = [
+    "no",
+    "sin",
+    "se",
+    "observa",
+    ":",
+    ",",
+    "(",
+    ")",
+    "?",
+    "\n",
+    ".",
+    "madre",
+    "en",
+    "M0",
+    "negativo",
+    "y",
+    "el",
+    "x",
+    "vs",
+]
+
+
+@given(st.lists(st.sampled_from(PIECES), max_size=8), st.lists(st.sampled_from(PIECES), max_size=8))
+def test_any_text_gets_a_status_and_keeps_its_mentions(before, after):
+    text = " ".join([*before, "tumor", *after])
+    mention = Mention.within(text, "X", ((text.index("tumor"), text.index("tumor") + 5),))
+    (assessed,) = ASSERTERS["es"].assess([Document("a", text, (mention,))])[0].mentions
+    assert assessed.assertion in ("affirmed", "negated", "uncertain")
+    assert replace(assessed, assertion="unknown", subject="unknown", historical=None, cue="") == mention
