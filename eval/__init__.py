@@ -1,0 +1,1 @@
+"""Scores, cross-validation and reports. Nothing here knows a model."""
