@@ -1,0 +1,3 @@
+from clintag.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""clintag inside other tools: pandas, spaCy and Spark."""

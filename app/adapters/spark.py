@@ -1,0 +1,67 @@
+"""A Spark DataFrame of notes in, a Spark DataFrame of mentions out."""
+
+import os
+import shutil
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import pyarrow
+from pyspark import SparkFiles
+from pyspark.sql import DataFrame, functions, types
+
+from clintag.adapters.pandas import numbered_rows, require_columns
+from clintag.pipeline import Model
+from clintag.store import SHIPPED, load_model, model_name
+from clintag.tagging.results import Per, column_types, kept_name
+from clintag.tagging.sheets import arrow_schema
+
+_TYPES = {str: types.StringType(), int: types.LongType(), float: types.DoubleType(), bool: types.BooleanType()}
+
+
+def tag_spark(
+    notes: DataFrame,
+    model: str | os.PathLike[str] = SHIPPED,
+    text_column: str = "text",
+    id_column: str = "id",
+    keep: Sequence[str] = (),
+    per: Per = "mention",
+) -> DataFrame:
+    """The rows that `clintag tag` writes. clintag must be installed on the executors; the model is sent to them."""
+    require_columns(notes.columns, [text_column, id_column, *keep], per)
+    name, shipped = model_name(Path(model)), _ship(notes, Path(model))
+    carried = {"id": id_column, **{kept_name(column, per): column for column in keep}}
+    own = {column: kind for column, kind in column_types(per, ()).items() if column != "id"}
+    selected = notes.select(
+        *(notes[f"`{column}`"].alias(alias) for alias, column in carried.items()),
+        functions.col(f"`{text_column}`").cast("string").alias("text"),
+    )
+
+    def tag_batches(batches: Iterator[Any]) -> Iterator[Any]:
+        for batch in batches:
+            found = list(numbered_rows(_loaded(shipped, name), batch.column(len(carried)).to_pylist(), per))
+            places = pyarrow.array([place for place, _ in found], pyarrow.int64())
+            tagged = pyarrow.RecordBatch.from_pylist([row for _, row in found], arrow_schema(own))
+            columns = [*batch.take(places).columns[:-1], *tagged.columns]
+            yield pyarrow.RecordBatch.from_arrays(columns, names=[*carried, *own])
+
+    fields = [*selected.schema.fields[:-1], *(types.StructField(column, _TYPES[kind]) for column, kind in own.items())]
+    return selected.mapInArrow(tag_batches, types.StructType(fields))
+
+
+def _ship(notes: DataFrame, folder: Path) -> str:
+    """Send the folder to the executors under its fingerprint, so that two models never collide."""
+    name = "clintag-" + model_name(folder).rpartition("@")[2]
+    copy = Path(SparkFiles.getRootDirectory(), "clintag-models", name)
+    if not copy.exists():
+        shutil.copytree(folder, copy)
+        notes.sparkSession.sparkContext.addFile(str(copy), recursive=True)
+    return name
+
+
+@cache
+def _loaded(shipped: str, name: str) -> Model:
+    """Once in each Python worker."""
+    return replace(load_model(Path(SparkFiles.get(shipped))), name=name)

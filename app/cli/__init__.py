@@ -1,0 +1,39 @@
+"""The command line. Each command imports what it needs when it runs, so that --help is instant."""
+
+import logging
+import os
+import sys
+
+import typer
+
+from clintag.cli import corpora, reports, tagging, training
+from clintag.corpus.errors import ClintagError
+
+app = typer.Typer(
+    help="Finds medical mentions in Spanish and French text and codes them.",
+    no_args_is_help=True,
+    add_completion=False,
+    # A pretty traceback would print local variables, and with them patient text.
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for command in (
+    *(tagging.tag, tagging.normalize),
+    *(training.train, training.cv, training.embeddings, training.combine, training.ablate, training.tune),
+    *(reports.score, reports.compare),
+    *(corpora.download, corpora.inspect, corpora.convert),
+):
+    app.command()(command)
+
+
+def main() -> None:
+    log = logging.getLogger("clintag")
+    log.handlers = [logging.StreamHandler()]
+    log.setLevel(logging.INFO)
+    try:
+        app(prog_name="clintag")
+    except ClintagError as error:
+        sys.exit(f"clintag: {error}")
+    except OSError as error:
+        where = f"{os.fsdecode(error.filename)}: " if isinstance(error.filename, str | bytes | os.PathLike) else ""
+        sys.exit(f"clintag: {where}{error.strerror or error}. Put that right, and run the same command again.")

@@ -1,0 +1,102 @@
+"""The commands that apply a model."""
+
+import logging
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Argument, Exit, Option
+
+from clintag.cli import options as o
+from clintag.cli.reports import show_report
+from clintag.corpus.errors import ClintagError
+
+log = logging.getLogger(__name__)
+
+
+def tag(
+    inputs: Annotated[
+        list[Path], Argument(metavar="INPUT...", help="Text files, folders, tables, or - for standard input.")
+    ],
+    model: o.ModelFolder = None,
+    out: Annotated[Path | None, Option(help="A file, whose extension sets the format, or a folder.")] = None,
+    format: Annotated[
+        Literal["table", "jsonl", "csv", "tsv", "xlsx", "parquet", "html", "brat", "cantemist"] | None, Option()
+    ] = None,
+    per: Annotated[Literal["mention", "document"], Option(help="What a row of an output table is.")] = "mention",
+    text_column: Annotated[str, Option(help="The table column that holds the notes.")] = "",
+    id_column: Annotated[str, Option(help="The table column that identifies them.")] = "",
+    keep: Annotated[list[str] | None, Option(help="A table column to carry into the output. Repeatable.")] = None,
+    terminology: Annotated[Path | None, Option(help="The valid codes and their descriptions.")] = None,
+    cues: Annotated[list[Path] | None, Option(help="A TOML file of further assertion cues. Repeatable.")] = None,
+    any_language: Annotated[bool, Option("--any-language", help="Tag notes that look foreign too.")] = False,
+    jobs: Annotated[int, Option(min=1, help="Cores to use.")] = 1,
+    device: o.Device = "auto",
+    data: o.Data = o.DEFAULT_DATA,
+    force: o.Force = False,
+) -> None:
+    """Find mentions, code them, and say whether each is affirmed and of whom."""
+    from clintag.corpus.notes import Columns
+    from clintag.store import SHIPPED, model_name
+    from clintag.tagging.outputs import Output
+    from clintag.tagging.run import ModelChoice, tag_inputs
+
+    columns = Columns(text_column, id_column, tuple(dict.fromkeys(keep or ())))
+    output = Output.choose(format, out, per, columns.keep, force)
+    terminology = terminology or (None if model else _fetched_terminology(data))
+    choice = ModelChoice(model or SHIPPED, terminology, tuple(cues or ()), device, any_language)
+    statuses = tag_inputs(inputs, columns, choice, output, jobs)
+    if statuses["failed"] < statuses.total():
+        log.info("Model: %s (%s)", model or "the shipped Spanish model", model_name(choice.folder))
+        if not (model or terminology):
+            log.info("For code descriptions, fetch the terminology: make data, or clintag download cantemist.")
+    if out or statuses.total() > 1:
+        counts = ", ".join(f"{count} {status}" for status, count in statuses.items())
+        log.info("Notes: %s%s", counts, f". Written to {out}" if out else "")
+    if statuses["failed"]:
+        raise Exit(1)
+
+
+def normalize(
+    corpus: o.Corpora,
+    out: Annotated[Path, Option(help="A folder for the coded .ann files and the report.")],
+    model: o.ModelFolder = None,
+    terminology: Annotated[Path | None, Option(help="The valid codes and their descriptions.")] = None,
+    data: o.Data = o.DEFAULT_DATA,
+    force: o.Force = False,
+) -> None:
+    """Code mentions that are already annotated, and score the codes where the corpus has its own."""
+    from clintag import scoring
+    from clintag.eval.crossval import Trial
+    from clintag.eval.outcomes import Outcome
+    from clintag.eval.report import Report
+    from clintag.experiments import write_report
+    from clintag.store import SHIPPED, load_model
+    from clintag.tagging.outputs import write_folder
+
+    gold = scoring.read_gold(corpus, data)
+    loaded = load_model(model or SHIPPED, terminology)
+    labels = {mention.label for document in gold for mention in document.mentions}
+    if not loaded.normalizer:
+        raise ClintagError(f"{model}: this model was trained without codes. Train one on a corpus that has them.")
+    if not labels & set(loaded.tagger.labels):
+        raise ClintagError(
+            f"The model codes {', '.join(loaded.tagger.labels)}, and the corpus has {', '.join(sorted(labels))}. "
+            "Give a model trained for these labels with --model."
+        )
+    coded = loaded.code(gold)
+    write_folder(loaded.asserter.assess(coded), out, force, loaded.name)
+    log.info("Model: %s. Coded mentions: %s", loaded.name, out)
+    if any(mention.codes for document in gold for mention in document.mentions):
+        trial = Trial([Outcome(document, its, its.mentions) for document, its in zip(gold, coded, strict=True)])
+        about = {"name": out.resolve().name, "kind": "normalize"}
+        report = Report.of(about, [trial], scoring.valid_codes(corpus[0], data, terminology))
+        write_report(report, out)
+        show_report(report, out)
+
+
+def _fetched_terminology(data: Path) -> Path | None:
+    from clintag.corpus.catalog import layouts
+
+    layout = layouts()["cantemist"]
+    path = data / layout.folder / layout.terminology
+    return path if path.is_file() else None

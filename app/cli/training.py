@@ -1,0 +1,212 @@
+"""The commands that fit something."""
+
+import logging
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal, get_args
+
+from typer import Argument, Option
+
+from clintag.cli import options as o
+from clintag.cli.reports import show_report, show_tables
+from clintag.corpus.errors import ClintagError
+
+if TYPE_CHECKING:
+    from clintag.training import Recipe
+
+TaggerKind = Literal["crf", "neural"]
+
+log = logging.getLogger(__name__)
+
+
+def train(
+    tagger: Annotated[TaggerKind, Argument()],
+    corpus: o.Corpora,
+    out: Annotated[Path, Option(help="The folder for the model.")],
+    dev: Annotated[list[str] | None, Option(help="Documents to report on. [default: 15% of the corpus]")] = None,
+    report: Annotated[Path | None, Option(help="The folder for the report. [default: OUT-report]")] = None,
+    lang: o.Lang = "",
+    lexicon: o.Lexicons = None,
+    glossary: o.Glossary = "",
+    terminology: o.Terminology = "",
+    unlabelled: o.Unlabelled = None,
+    groups: o.Groups = "",
+    preset: o.Preset = "fast",
+    without: o.Without = None,
+    backoff: o.Backoff = False,
+    normalizer: o.Normalizer = None,
+    seed: o.Seed = 0,
+    device: o.Device = "auto",
+    cache: o.Cache = None,
+    data: o.Data = o.DEFAULT_DATA,
+    force: o.Force = False,
+) -> None:
+    """Train a model, with its normalizer where the corpus has codes, and write its report."""
+    recipe = _recipe(locals())
+    from clintag import experiments
+
+    folder = report or Path(f"{out}-report")
+    show_report(experiments.train(recipe, out, folder, force, device, cache), folder)
+    log.info("Model: %s", out)
+
+
+def cv(
+    corpus: o.Corpora,
+    tagger: TaggerKind = "crf",
+    out: Annotated[Path | None, Option(help="The folder for the report. [default: reports/CORPUS/cv-TAGGER]")] = None,
+    folds: Annotated[int, Option(min=2, help="Folds, or random splits at each published ratio.")] = 10,
+    protocol: Annotated[
+        Literal["folds", "published"], Option(help="published: random splits at 60:40, 70:30, 80:20 and 90:10.")
+    ] = "folds",
+    jobs: o.Jobs = None,
+    lang: o.Lang = "",
+    lexicon: o.Lexicons = None,
+    glossary: o.Glossary = "",
+    terminology: o.Terminology = "",
+    unlabelled: o.Unlabelled = None,
+    groups: o.Groups = "",
+    preset: o.Preset = "fast",
+    without: o.Without = None,
+    backoff: o.Backoff = False,
+    normalizer: o.Normalizer = None,
+    seed: o.Seed = 0,
+    device: o.Device = "auto",
+    cache: o.Cache = None,
+    data: o.Data = o.DEFAULT_DATA,
+    force: o.Force = False,
+) -> None:
+    """Cross-validate by document, and write the report."""
+    recipe = _recipe(locals())
+    from clintag import experiments
+
+    folder = out or _beside(corpus, f"cv-{tagger}" + "-published" * (protocol == "published"))
+    show_report(experiments.cross_validation(recipe, folder, folds, protocol, jobs or -1, force, device, cache), folder)
+
+
+def ablate(
+    corpus: o.Corpora,
+    folds: Annotated[int, Option(min=2)] = 3,
+    jobs: o.Jobs = None,
+    lang: o.Lang = "",
+    lexicon: o.Lexicons = None,
+    groups: o.Groups = "",
+    preset: o.Preset = "fast",
+    without: o.Without = None,
+    seed: o.Seed = 0,
+    data: o.Data = o.DEFAULT_DATA,
+) -> None:
+    """Show what the CRF loses without each feature group, within the training data."""
+    recipe = _recipe(locals())
+    from clintag import studies
+
+    show_tables([studies.ablate(recipe, _beside(corpus, "ablate"), folds, jobs or -1)])
+
+
+def tune(
+    corpus: o.Corpora,
+    trials: Annotated[int, Option(min=1, help="Pairs of penalties to try.")] = 10,
+    folds: Annotated[int, Option(min=2)] = 3,
+    jobs: o.Jobs = None,
+    lang: o.Lang = "",
+    lexicon: o.Lexicons = None,
+    groups: o.Groups = "",
+    preset: o.Preset = "fast",
+    without: o.Without = None,
+    seed: o.Seed = 0,
+    data: o.Data = o.DEFAULT_DATA,
+) -> None:
+    """Search the CRF's c1 and c2, within the training data."""
+    recipe = _recipe(locals())
+    from clintag import studies
+
+    show_tables([studies.tune(recipe, _beside(corpus, "tune"), folds, trials, jobs or -1)])
+    log.info("To use a pair, write it under [crf] in a TOML file, and give that with --preset.")
+
+
+def embeddings(
+    text: Annotated[list[str], Argument(metavar="TEXT...", help="cantemist, quaero, text files (.gz too) or folders.")],
+    out: Annotated[Path, Option(help="The folder for medical/ and contextual/.")],
+    kind: Annotated[Literal["medical", "contextual", "both"], Option()] = "both",
+    preset: Annotated[str, Option(help="Sizes come from this preset or file: paper has the published ones.")] = "fast",
+    device: o.Device = "auto",
+    data: o.Data = o.DEFAULT_DATA,
+    force: o.Force = False,
+) -> None:
+    """Train medical fastText vectors and character language models from raw text."""
+    from clintag.corpus.files import replacing
+    from clintag.features.embeddings import train_embedding
+    from clintag.features.settings import EmbeddingSettings
+    from clintag.settings import read_settings
+    from clintag.training import read_raw_text
+
+    chosen = {each.kind: each for each in read_settings(preset).neural.embeddings}
+    kinds: tuple[Literal["medical", "contextual"], ...] = ("medical", "contextual") if kind == "both" else (kind,)
+    waiting = [each for each in kinds if force or not (out / each).exists()]
+    if not waiting:
+        raise ClintagError(
+            f"{out}: the embeddings are already there. Choose another --out, or replace them with --force."
+        )
+    texts = read_raw_text(text, data)
+    for each in waiting:
+        trained = train_embedding(chosen.get(each, EmbeddingSettings(each)), texts, out / f"{each}.work", device)
+        with replacing(out / each) as partial:
+            partial.mkdir()
+            trained.save(partial)
+        log.info('Done. In a settings file: [[neural.embeddings]] kind = "%s", source = "%s"', each, out / each)
+
+
+def combine(
+    models: Annotated[list[Path], Argument(metavar="MODEL...", help="The first one's normalizer is kept.")],
+    out: Annotated[Path, Option(help="The folder for the combined model.")],
+    weight: Annotated[list[float] | None, Option(min=0.01, help="One for each model. [default: equal]")] = None,
+    force: o.Force = False,
+) -> None:
+    """Combine trained models into one that averages their probabilities."""
+    from clintag.store import check_model_target, load_model, save_model
+    from clintag.taggers.ensemble import Ensemble, EnsembleSettings
+
+    weights = tuple(weight or [1.0] * len(models))
+    if len(models) < 2 or len(weights) != len(models):
+        raise ClintagError("Combining takes two or more models, and a --weight for each or for none.")
+    check_model_target(out, force)
+    loaded = [load_model(folder) for folder in models]
+    if len({(model.language.code, *model.tagger.labels) for model in loaded}) > 1:
+        raise ClintagError("These models differ in language or labels. Combine models of one corpus.")
+    ensemble = Ensemble(EnsembleSettings(weights), [model.tagger for model in loaded])
+    save_model(replace(loaded[0], tagger=ensemble), out, force)
+    log.info("Model: %s. Score it with: clintag score GOLD --model %s", out, out)
+
+
+def _recipe(given: dict[str, Any]) -> "Recipe":
+    """From a command's arguments, of which each command takes only some."""
+    from clintag.features.handcrafted import Group
+    from clintag.settings import read_settings
+    from clintag.training import Recipe
+
+    tagger, without = given.get("tagger", "crf"), given["without"] or ()
+    if unknown := [group for group in without if group not in get_args(Group)]:
+        raise ClintagError(f"No feature group is named {unknown[0]!r}. Use {', '.join(get_args(Group))}.")
+    if given.get("backoff") and tagger != "crf":
+        raise ClintagError("--backoff is for the CRF only. Drop it, or train crf.")
+    kept = [group for group in getattr(read_settings(given["preset"]), tagger).features if group not in without]
+    overrides: dict[str, Any] = {tagger: {"features": kept} | ({"backoff": True} if given.get("backoff") else {})}
+    if given.get("normalizer"):
+        overrides["normalizer"] = {"method": given["normalizer"]}
+    return Recipe(
+        tagger,
+        tuple(given["corpus"]),
+        dev=tuple(given.get("dev") or ()),
+        data=str(given["data"]),
+        language=given["lang"],
+        lexicons=tuple(given["lexicon"] or ()),
+        glossary=given.get("glossary", ""),
+        terminology=given.get("terminology", ""),
+        unlabelled=tuple(given.get("unlabelled") or ()),
+        groups=given["groups"],
+        seed=given["seed"],
+        settings=read_settings(given["preset"], overrides),
+    ).with_corpus_defaults()
+
+
+def _beside(corpus: list[str], name: str) -> Path:
+    return Path("reports", Path(corpus[0]).resolve().name, name)

@@ -1,0 +1,173 @@
+"""Runs that leave a report: training, cross-validation, scoring, and their comparison."""
+
+import logging
+import re
+import shutil
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any, Literal
+
+from clintag.corpus.document import corpus_digest, digest
+from clintag.corpus.errors import ClintagError
+from clintag.corpus.files import write_json, write_text
+from clintag.corpus.folds import Split, hold_out, text_digest
+from clintag.corpus.settings import from_table
+from clintag.eval.comparison import compare
+from clintag.eval.crossval import cross_validate, fold_splits, published_splits
+from clintag.eval.page import comparison_page
+from clintag.eval.report import SUMMARY, Report, check_report_target, read_summary
+from clintag.eval.tables import markdown
+from clintag.store import check_model_target, save_model
+from clintag.taggers.crf import CrfTagger
+from clintag.training import Learner, Recipe
+
+Protocol = Literal["folds", "published"]
+
+_REPORTED_SHARE = 0.15
+
+log = logging.getLogger(__name__)
+
+
+def train(
+    recipe: Recipe,
+    out: Path | None,
+    report_folder: Path,
+    force: bool = False,
+    device: str = "auto",
+    cache: Path | None = None,
+) -> Report:
+    """Fit a model, report on documents that it never saw, and save it at `out` if that is given."""
+    if out:
+        check_model_target(out, force)
+        if report_folder.resolve().is_relative_to(out.resolve()):
+            raise ClintagError(f"{report_folder}: a report cannot lie inside its model. Choose another --report.")
+    training, reported = training_split(recipe)
+    learner = Learner.read(recipe, training, device, cache).without_texts(reported)
+    run = digest([learner.fingerprint, corpus_digest(training), corpus_digest(reported)])
+    check_report_target(report_folder, run, force)
+    log.info(
+        "Training on %d documents in %s, reporting on %d", len(training), learner.language.name.title(), len(reported)
+    )
+    with workspace(out or report_folder, run) as folder:
+        model, trial = learner.fit_and_try(learner.prepare(training), reported, folder)
+        about = {"name": report_folder.resolve().name, "kind": "train", "run": run, "recipe": asdict(recipe)}
+        report = Report.of(about, [trial], learner.valid_codes)
+        if isinstance(model.tagger, CrfTagger):
+            report = replace(report, weights=model.tagger.heaviest(folder))
+        write_report(report, report_folder)
+        if out:
+            save_model(model, out, force)
+    return report
+
+
+def training_split(recipe: Recipe) -> Split:
+    """The documents to fit on and those to report on, with no text and no group of the user's in both."""
+    documents = recipe.read("fit")
+    if recipe.dev:
+        reported = recipe.read("dev")
+        texts, groups = {text_digest(d.text) for d in reported}, set(recipe.groups_of(reported).values())
+        group_of = recipe.groups_of(documents)
+        training = [d for d in documents if text_digest(d.text) not in texts and group_of.get(d.id) not in groups]
+        if not training:
+            raise ClintagError("Every training document is also in --dev. Give other documents there, or drop --dev.")
+        if len(training) < len(documents):
+            log.warning(
+                "%d documents share a text or a group with --dev, and are not trained on.",
+                len(documents) - len(training),
+            )
+        return training, reported
+    training, reported = hold_out(documents, _REPORTED_SHARE, seed=0)
+    if not reported:
+        raise ClintagError(
+            "The corpus is one source document, so nothing is left to report on. Add more, or give --dev."
+        )
+    return training, reported
+
+
+def cross_validation(
+    recipe: Recipe,
+    out: Path,
+    folds: int = 10,
+    protocol: Protocol = "folds",
+    jobs: int = -1,
+    force: bool = False,
+    device: str = "auto",
+    cache: Path | None = None,
+) -> Report:
+    """With the published protocol, `folds` is the number of random splits at each ratio."""
+    make_splits = fold_splits if protocol == "folds" else published_splits
+    documents = recipe.read("fit")
+    make_splits(documents, folds, recipe.seed)  # Refuses too few documents before the slow steps.
+    learner = Learner.read(recipe, documents, device, cache)
+    run = digest([learner.fingerprint, corpus_digest(documents), [d.source for d in documents], folds, protocol])
+    check_report_target(out, run, force)
+    with workspace(out, run) as folder:
+        learner = replace(learner, cache=cache or folder / "cache")
+        splits = make_splits(learner.prepare(documents), folds, recipe.seed)
+        log.info("Cross-validating %s on %d documents, in %d splits", recipe.tagger, len(documents), len(splits))
+        trials = cross_validate(splits, learner.trial, folder, jobs)
+        about = {"name": out.resolve().name, "kind": "cv", "run": run, "recipe": asdict(recipe)}
+        report = Report.of({**about, "splits": {"protocol": protocol, "folds": folds}}, trials, learner.valid_codes)
+        write_report(report, out)
+    return report
+
+
+def baseline_for(report: Report, folder: Path) -> Report:
+    """The CRF's report on the same documents: the one in `folder`, or a new one."""
+    if "recipe" not in report.summary:
+        raise ClintagError(f"{report.name} was not trained by clintag, so its split is unknown. Name two reports.")
+    for candidate in (folder, folder.with_name(f"{folder.name}-for-{report.name}")):
+        if not (candidate / SUMMARY).exists() or _same_split(read_summary(candidate), report.summary):
+            break
+    else:
+        raise ClintagError(f"{candidate}: this baseline is on another split. Remove it, or choose another --baseline.")
+    if (candidate / SUMMARY).exists():
+        return Report.load(candidate)
+    log.info("Fitting the baseline on the split of %s", report.name)
+    recipe = replace(from_table(Recipe, report.summary["recipe"]), tagger="crf")
+    if report.summary["kind"] == "cv":
+        return cross_validation(recipe, candidate, **report.summary["splits"])
+    return train(recipe, None, candidate)
+
+
+def _same_split(first: dict[str, Any], second: dict[str, Any]) -> bool:
+    def split(summary: dict[str, Any]) -> list[object]:
+        sizes = [run.get("training_documents") for run in summary["runs"]]
+        return [summary["documents_digest"], summary["gold_digest"], sizes]
+
+    return split(first) == split(second)
+
+
+def write_report(report: Report, folder: Path) -> None:
+    report.save(folder)
+    comparison = compare([report])
+    write_text(folder / "report.md", markdown(comparison))
+    write_text(folder / "report.html", comparison_page(comparison, [report]))
+
+
+def write_comparison(reports: Sequence[Report], folder: Path, seed: int = 0) -> dict[str, Any]:
+    comparison = compare(reports, seed)
+    write_json(folder / "comparison.json", comparison, indent=1)
+    write_text(folder / "comparison.md", markdown(comparison))
+    write_text(folder / "comparison.html", comparison_page(comparison, reports))
+    return comparison
+
+
+@contextmanager
+def workspace(beside: Path, run: str) -> Iterator[Path]:
+    """A folder for one run's checkpoints. It stays if the run is interrupted, and goes when it ends."""
+    root = beside.resolve().with_name(beside.resolve().name + ".work")
+    folder = root / run[:16]
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        yield folder
+        for stale in root.iterdir():
+            if re.fullmatch(r"[0-9a-f]{16}", stale.name):
+                shutil.rmtree(stale)
+    finally:
+        with suppress(OSError):
+            folder.rmdir()
+        with suppress(OSError):
+            root.rmdir()

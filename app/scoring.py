@@ -1,0 +1,81 @@
+"""Reports for predictions made elsewhere, and for a saved model."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from clintag.corpus.cantemist import read_coding
+from clintag.corpus.catalog import layout_of, locate
+from clintag.corpus.document import Document
+from clintag.corpus.errors import ClintagError
+from clintag.corpus.files import numbered_lines, read_text
+from clintag.corpus.folds import link_sources
+from clintag.corpus.jsonl import read_jsonl
+from clintag.corpus.reading import annotate, find_notes, read_corpus, read_parts
+from clintag.corpus.terms import descriptions, read_terms
+from clintag.eval.crossval import Trial
+from clintag.eval.outcomes import Outcome
+
+log = logging.getLogger(__name__)
+
+
+def read_gold(corpora: Sequence[str], data: Path) -> list[Document]:
+    if len(corpora) == 1 and _is_coding_table(Path(corpora[0])):
+        return read_coding(Path(corpora[0]))
+    return link_sources(read_parts(locate(corpora, data, "dev")), {})
+
+
+def valid_codes(corpus: str, data: Path, terminology: Path | None) -> set[str] | None:
+    if not terminology and (layout := layout_of(corpus)) and layout.terminology:
+        terminology = data / layout.folder / layout.terminology
+    return set(descriptions(read_terms(terminology))) if terminology else None
+
+
+def match_predictions(gold: Sequence[Document], path: Path) -> Trial:
+    """A gold document without a prediction counts as predicted empty, as the official scorers have it."""
+    by_id = {document.id: document.with_mentions(()) for document in gold}
+    if _is_coding_table(path):
+        predicted = read_coding(path)
+        gold = [replace(d.with_mentions(()), ranked_codes=d.ranked_codes or _codes(d)) for d in gold]
+    elif path.is_dir():
+        predicted = _read_folder(path, by_id)
+    elif path.suffix.lower() == ".jsonl":
+        predicted = read_jsonl(path, {document.id: document.text for document in gold})
+    else:
+        # CoNLL has no ids: its documents stand in the gold's order.
+        predicted = [replace(d, id=g.id) for g, d in zip(gold, read_corpus([path]), strict=False)]
+    found = {document.id: document for document in predicted if document.id in by_id}
+    if not found:
+        raise ClintagError(f"{path}: no prediction has the id of a gold document. Name them as the gold is named.")
+    for document in found.values():
+        if document.text and by_id[document.id].text not in ("", document.text):
+            raise ClintagError(f"{path}: the text of {document.id} is not the gold's. Predict on the gold's own texts.")
+    if len(found) < max(len(gold), len(predicted)):
+        log.warning(
+            "%d gold documents have no prediction, and count as missed; %d predictions have no gold, and do not count.",
+            len(gold) - len(found),
+            len(predicted) - len(found),
+        )
+    return Trial([Outcome(document, found.get(document.id, by_id[document.id])) for document in gold])
+
+
+def _read_folder(folder: Path, gold: dict[str, Document]) -> list[Document]:
+    files = find_notes([folder], [".ann"])
+    documents = annotate([(gold[name], path) for name, path in files.items() if name in gold])
+    coding = folder / "coding.tsv"
+    ranked = {d.id: d.ranked_codes for d in read_coding(coding)} if coding.exists() and coding.stat().st_size else {}
+    strangers = [Document(name, "") for name in files if name not in gold]
+    return [replace(document, ranked_codes=ranked.get(document.id, ())) for document in documents] + strangers
+
+
+def _codes(document: Document) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(code for mention in document.mentions + document.misfits for code in mention.codes))
+
+
+def _is_coding_table(path: Path) -> bool:
+    """A `.tsv` may also be CoNLL, whose rows end in tags, not codes."""
+    if path.suffix.lower() not in (".tsv", ".csv") or not path.is_file():
+        return False
+    last_cells = [line.split()[-1] for _, line in numbered_lines(read_text(path))]
+    return "O" not in last_cells

@@ -1,0 +1,132 @@
+"""The model folder: a manifest beside safetensors, JSON and CRFsuite files."""
+
+import hashlib
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+
+from clintag.assertion.asserter import Asserter
+from clintag.corpus.document import digest
+from clintag.corpus.errors import ClintagError
+from clintag.corpus.files import read_json, replacing, write_json
+from clintag.corpus.languages import get_language
+from clintag.corpus.settings import from_table
+from clintag.corpus.terms import descriptions, read_terms
+from clintag.normalization.learned import LearnedNormalizer
+from clintag.normalization.levenshtein import LevenshteinNormalizer
+from clintag.normalization.protocol import NormalizerSettings
+from clintag.pipeline import Model
+from clintag.taggers.discontinuous import Joiner
+from clintag.taggers.storage import load_tagger, save_tagger
+
+FORMAT = 1
+MANIFEST = "manifest.json"
+SHIPPED = Path(__file__).with_name("shipped")
+NORMALIZERS: dict[str, type[LearnedNormalizer | LevenshteinNormalizer]] = {
+    "learned": LearnedNormalizer,
+    "levenshtein": LevenshteinNormalizer,
+}
+
+_AGAIN = "Copy the model again, or retrain it."
+
+
+def save_model(model: Model, folder: Path, force: bool = False) -> None:
+    check_model_target(folder, force)
+    with replacing(folder) as partial:
+        save_tagger(model.tagger, partial / "tagger")
+        if model.joiner:
+            model.joiner.save(partial / "joiner.json")
+        if model.normalizer:
+            (partial / "normalizer").mkdir()
+            model.normalizer.save(partial / "normalizer")
+        write_json(partial / "descriptions.json", {code: text for code, text in model.descriptions.items() if text})
+        files = sorted(path for path in partial.rglob("*") if path.is_file())
+        manifest = {
+            "format": FORMAT,
+            "language": model.language.code,
+            "labels": model.tagger.labels,
+            "settings": {
+                model.tagger.kind: asdict(model.tagger.settings),
+                "normalizer": model.normalizer and asdict(model.normalizer.settings),
+            },
+            "files": {path.relative_to(partial).as_posix(): _sha256(path) for path in files},
+        }
+        write_json(partial / MANIFEST, {**manifest, "checksum": digest([_plain(manifest)])}, indent=2)
+        for path in files:
+            # safetensors makes its files private, which would lock colleagues out of a shared model.
+            path.chmod((partial / MANIFEST).stat().st_mode)
+
+
+def check_model_target(folder: Path, force: bool) -> None:
+    if not folder.exists() or (folder.is_dir() and not any(folder.iterdir())):
+        return
+    if not (folder / "tagger" / "tagger.json").exists():
+        raise ClintagError(f"{folder}: this exists and is not a model. Choose another --out.")
+    if not force:
+        raise ClintagError(f"{folder}: a model is already there. Choose another --out, or replace it with --force.")
+
+
+def load_model(
+    folder: Path = SHIPPED,
+    terminology: Path | None = None,
+    cues: Sequence[Path] = (),
+    device: str = "cpu",
+    any_language: bool = False,
+) -> Model:
+    manifest = read_manifest(folder)
+    for name, checksum in manifest["files"].items():
+        if not (folder / name).is_file() or _sha256(folder / name) != checksum:
+            raise ClintagError(f"{folder / name}: missing, cut short or altered since the model was saved. {_AGAIN}")
+    language = get_language(manifest["language"])
+    normalizer = None
+    if manifest["settings"]["normalizer"]:
+        settings = from_table(NormalizerSettings, manifest["settings"]["normalizer"])
+        normalizer = NORMALIZERS[settings.method].load(folder / "normalizer", settings, language)
+    model = Model(
+        language,
+        load_tagger(folder / "tagger", language, device),
+        Joiner.load(folder / "joiner.json", language) if "joiner.json" in manifest["files"] else None,
+        normalizer,
+        Asserter.for_language(language.code, cues),
+        read_json(folder / "descriptions.json"),
+        name=model_name(folder),
+        any_language=any_language,
+    )
+    if terminology is None:
+        return model
+    described = descriptions(read_terms(terminology, [language.umls]))
+    if not described:
+        raise ClintagError(f"{terminology}: no codes in it. Give a table with a 'codes' column.")
+    return replace(model, descriptions=described, allowed=frozenset(described))
+
+
+def model_name(folder: Path) -> str:
+    return f"{folder.resolve().name}@{read_manifest(folder)['checksum'][:8]}"
+
+
+def read_manifest(folder: Path) -> dict[str, Any]:
+    path = folder / MANIFEST
+    if not path.is_file():
+        raise ClintagError(f"{folder}: no model here ({MANIFEST} is missing). Give a folder made by clintag train.")
+    try:
+        manifest = read_json(path)
+        if manifest["format"] > FORMAT:
+            raise ClintagError(
+                f"{folder}: model format {manifest['format']} is newer than this clintag. Upgrade clintag."
+            )
+        if manifest["checksum"] != digest([_plain({k: v for k, v in manifest.items() if k != "checksum"})]):
+            raise ValueError
+    except (ValueError, KeyError, TypeError) as error:
+        raise ClintagError(f"{path}: cut short or altered since the model was saved. {_AGAIN}") from error
+    return manifest
+
+
+def _plain(manifest: Mapping[str, Any]) -> str:
+    return json.dumps(manifest, sort_keys=True)
+
+
+def _sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -1,0 +1,1 @@
+"""Tagging many notes: from files and tables, in parallel, into any output format."""

@@ -1,0 +1,111 @@
+"""A tagged note for people: on the terminal, on a page, in a notebook."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from rich.console import Console
+
+from clintag.corpus.document import Document, Mention
+from clintag.corpus.records import Record
+from clintag.eval.tables import Table
+from clintag.tagging.results import as_document, as_record
+from clintag.terminal import print_table
+
+_APART = {"uncertain": "Uncertain", "negated": "Negated", "family": "Relatives", "unknown": "Assertion unknown"}
+_NOTHING = {"empty": "The note is empty, so it has no mentions.", "no mentions": "No mentions."}
+
+
+def print_note(record: Record, console: Console) -> None:
+    if record["error"]:
+        return
+    table = mention_table(record)
+    if table.rows:
+        styles = ["dim" if _is_set_apart(mention) else "" for mention in record["mentions"]]
+        print_table(table._replace(title=record["id"]), console, styles)
+    for line in summary_lines(record):
+        console.print(line if table.rows else f"{record['id']}: {line}", markup=False)
+
+
+def notes_page(records: Iterable[Record], model: str) -> Iterator[str]:
+    from clintag.eval.page import templates
+
+    return templates().get_template("notes.html").generate(notes=map(_note_view, records), model=model)
+
+
+@dataclass(frozen=True)
+class Highlighted:
+    document: Document
+
+    def _repr_html_(self) -> str:
+        from clintag.eval.page import templates
+
+        note = _note_view({**as_record(self.document), "text": self.document.text})
+        return templates().get_template("note.html").render(note=note, alone=True)
+
+
+def mention_table(record: Record) -> Table:
+    mentions = record["mentions"]
+    columns = {
+        "At": [f"{m['start']}-{m['end']}" for m in mentions],
+        "Mention": [re.sub(r"\s+", " ", m["text"]) for m in mentions],
+        "Label": [m["label"] for m in mentions],
+        "Code": [_code(m) for m in mentions],
+        "Description": [m["description"] or "" for m in mentions],
+        "Status": [_status(m["assertion"], m["subject"], m["historical"]) for m in mentions],
+        "Cue": [m["cue"] for m in mentions],
+    }
+    # Where every mention is a tumour morphology, the label says nothing and takes room.
+    if all(m["label"] == "MORFOLOGIA_NEOPLASIA" for m in mentions):
+        del columns["Label"]
+    shown = {name: cells for name, cells in columns.items() if any(cells)}
+    return Table("Mentions", list(shown), [list(row) for row in zip(*shown.values(), strict=True)], names=len(shown))
+
+
+def summary_lines(record: Record) -> list[str]:
+    if record["status"] != "tagged":
+        return [f"Not tagged: {record['error']}" if record["error"] else _NOTHING[record["status"]]]
+    summary = record["summary"]
+    affirmed = [code + " (past)" * (code in summary["historical"]) for code in summary["affirmed"]]
+    lines = [f"Patient, affirmed: {', '.join(affirmed) or 'no code'}"] * (not summary["unknown"])
+    lines += ["Regional nodes are positive, by the TNM stage."] * summary["positive_nodes"]
+    lines += [f"{title}: {', '.join(summary[name])}" for name, title in _APART.items() if summary[name]]
+    return lines + [f"Mentions to review, left without a code: {summary['needs_review']}"] * bool(
+        summary["needs_review"]
+    )
+
+
+def _note_view(record: Record) -> dict[str, Any]:
+    from clintag.eval.page import pieces
+
+    document = as_document(record)
+    return {
+        "title": record["id"],
+        "summary": summary_lines(record),
+        "pieces": pieces(document.text, document.mentions, 0, len(document.text)),
+        "caption": _caption,
+        "table": mention_table(record),
+    }
+
+
+def _caption(mention: Mention) -> str:
+    name = " ".join(mention.codes) or ("review" if mention.needs_review else mention.label)
+    status = _status(mention.assertion, mention.subject, mention.historical)
+    return name if status in ("affirmed", "unknown") else f"{name} {status}"
+
+
+def _code(mention: Record) -> str:
+    best = mention["candidates"][0] if mention["candidates"] else None
+    if mention["needs_review"]:
+        return f"REVIEW ({best['code']}? {best['confidence']:.0%})" if best else "REVIEW"
+    return " ".join(mention["codes"])
+
+
+def _status(assertion: str, subject: str, historical: bool | None) -> str:
+    marks = [assertion if assertion in ("affirmed", "unknown") else assertion.upper()]
+    return ", ".join(marks + ["FAMILY"] * (subject == "family") + ["past"] * bool(historical))
+
+
+def _is_set_apart(mention: Record) -> bool:
+    return mention["assertion"] == "negated" or mention["subject"] == "family"

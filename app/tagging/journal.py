@@ -1,0 +1,53 @@
+"""The results so far of a long run, from which it resumes."""
+
+import json
+import os
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+
+from clintag.corpus.errors import ClintagError
+from clintag.corpus.files import read_json, remove_leftovers, write_json
+from clintag.corpus.records import Record
+
+
+class Journal:
+    """A line for each finished batch of notes. A line without its end was cut short, and is done again."""
+
+    def __init__(self, out: Path, run: dict[str, str], force: bool) -> None:
+        self.folder = out.resolve().with_name(out.resolve().name + ".work")
+        self._path, about = self.folder / "results.jsonl", self.folder / "run.json"
+        if about.exists() and (changed := [name for name, value in run.items() if read_json(about).get(name) != value]):
+            if not force:
+                raise ClintagError(
+                    f"{self.folder}: an unfinished run with another {changed[0]} lies here. "
+                    "Repeat that run's command to finish it, or start again with --force."
+                )
+            self._path.unlink(missing_ok=True)
+        elif not about.exists() and any(self.folder.glob("[!.]*")):
+            raise ClintagError(f"{self.folder}: this folder is needed for the run's progress. Choose another --out.")
+        write_json(about, run)
+        remove_leftovers(out)
+        self.batches = 0
+        with self._path.open("a+b") as file:
+            file.seek(0)
+            whole = 0
+            for line in file:
+                if line.endswith(b"\n"):
+                    self.batches, whole = self.batches + 1, whole + len(line)
+            file.truncate(whole)
+
+    def add(self, records: list[Record]) -> None:
+        with self._path.open("ab") as file:
+            file.write(json.dumps(records, ensure_ascii=False).encode(errors="replace") + b"\n")
+            file.flush()
+            os.fsync(file.fileno())
+        self.batches += 1
+
+    def records(self) -> Iterator[Record]:
+        with self._path.open("rb") as lines:
+            for line in lines:
+                yield from json.loads(line)
+
+    def remove(self) -> None:
+        shutil.rmtree(self.folder)

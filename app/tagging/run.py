@@ -1,0 +1,126 @@
+"""One run of `clintag tag`: streaming, in parallel, in input order, and resumable."""
+
+import logging
+import os
+import sys
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from itertools import chain, islice
+from pathlib import Path
+
+from rich.console import Console
+from rich.progress import MofNCompleteColumn, Progress
+
+from clintag.corpus.document import digest
+from clintag.corpus.errors import ClintagError
+from clintag.corpus.notes import Columns, Note, find_inputs, is_table, stream_notes
+from clintag.corpus.reading import STDIN, batched_by_size
+from clintag.corpus.records import Record
+from clintag.pipeline import BATCH_CHARACTERS, Model
+from clintag.store import load_model, model_name
+from clintag.tagging.journal import Journal
+from clintag.tagging.outputs import Output
+from clintag.tagging.results import tag_notes
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class ModelChoice:
+    """What a worker needs to load the model for itself."""
+
+    folder: Path
+    terminology: Path | None = None
+    cues: tuple[Path, ...] = ()
+    device: str = "cpu"
+    any_language: bool = False
+
+
+def tag_inputs(
+    inputs: Sequence[Path], columns: Columns, choice: ModelChoice, output: Output, jobs: int
+) -> Counter[str]:
+    """Tag and write; returns how many notes got each status."""
+    files = find_inputs(inputs)
+    if columns != Columns() and not all(map(is_table, files.values())):
+        raise ClintagError("Only tables have columns. Drop the column options, or tag the text files apart.")
+    output.check(files)
+    model = model_name(choice.folder)
+    batches = batched_by_size(stream_notes(files, columns), lambda note: len(note.text), BATCH_CHARACTERS)
+    first = next(batches)
+    if len(first) == len(files) == 1 and first[0].error:
+        raise ClintagError(_failure(first[0].origin, first[0].id, first[0].error))
+    batches = chain([first], batches)
+    statuses: Counter[str] = Counter()
+    if not output.path:
+        tagged = chain.from_iterable(_tagged(batches, choice, output.needs_text, jobs))
+        output.write(_counted(tagged, statuses), model)
+        return statuses
+    settings = [replace(choice, folder=Path()), *map(_stamp, filter(None, [choice.terminology, *choice.cues]))]
+    run = {
+        "model": model,
+        "input": digest(map(_stamp, files.values())),
+        "choice of options": digest([columns, output.needs_text, *settings]),
+    }
+    journal = Journal(output.path, run, output.force)
+    try:
+        if journal.batches:
+            log.info("Resuming an unfinished run")
+        total = None if any(map(is_table, files.values())) else len(files)
+        with _progress() as progress:
+            task = progress.add_task("Notes", total=total, completed=sum(map(len, islice(batches, journal.batches))))
+            for records in _tagged(batches, choice, output.needs_text, jobs):
+                journal.add(records)
+                progress.advance(task, len(records))
+        output.write(_counted(journal.records(), statuses), model, journal.folder)
+    except ClintagError:
+        if not journal.batches:
+            journal.remove()
+        raise
+    journal.remove()
+    return statuses
+
+
+def _tagged(batches: Iterable[list[Note]], choice: ModelChoice, with_text: bool, jobs: int) -> Iterator[list[Record]]:
+    if jobs == 1:
+        return (_tag_batch(choice, batch, with_text) for batch in batches)
+    from joblib import Parallel, delayed
+
+    pool = Parallel(jobs, return_as="generator", batch_size=1, max_nbytes=None)
+    return pool(delayed(_tag_batch)(choice, batch, with_text) for batch in batches)
+
+
+def _tag_batch(choice: ModelChoice, notes: list[Note], with_text: bool) -> list[Record]:
+    return tag_notes(_loaded(choice), notes, with_text)
+
+
+@cache
+def _loaded(choice: ModelChoice) -> Model:
+    # A job is one core, which also keeps every digit the same for any number of jobs.
+    os.environ["OMP_NUM_THREADS"] = "1"
+    return load_model(choice.folder, choice.terminology, choice.cues, choice.device, choice.any_language)
+
+
+def _counted(records: Iterable[Record], statuses: Counter[str]) -> Iterator[Record]:
+    for record in records:
+        statuses[record["status"]] += 1
+        if record["error"]:
+            log.error("%s", _failure(record["origin"], record["id"], record["error"]))
+        yield record
+
+
+def _failure(origin: str, name: str, error: str) -> str:
+    return f"{origin}: {error}" if name in origin or origin == str(STDIN) else f"{origin} (id {name}): {error}"
+
+
+def _stamp(path: Path) -> tuple[object, ...]:
+    """Changes when the file does. What is not a plain file, such as standard input, never repeats."""
+    if not path.is_file():
+        return (os.urandom(8),)
+    return str(path.resolve()), path.stat().st_size, path.stat().st_mtime_ns
+
+
+def _progress() -> Progress:
+    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+    return Progress(*columns, console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty())

@@ -1,0 +1,179 @@
+"""From a recipe, which names files and settings, to a fitted model."""
+
+import gzip
+import logging
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Literal, Self
+
+from clintag.assertion.asserter import Asserter
+from clintag.corpus.catalog import Layout, layout_of, locate
+from clintag.corpus.document import Document, digest
+from clintag.corpus.errors import ClintagError
+from clintag.corpus.files import decode, read_text
+from clintag.corpus.folds import link_sources, read_groups, text_digest
+from clintag.corpus.glossary import read_glossary
+from clintag.corpus.languages import Language, get_language, likely_language
+from clintag.corpus.reading import find_notes, read_parts
+from clintag.corpus.terms import Term, descriptions, read_terms
+from clintag.eval.crossval import Trial
+from clintag.eval.outcomes import Outcome, mark_seen
+from clintag.features.lexicon import Lexicon
+from clintag.features.pos import add_pos
+from clintag.features.resources import Resources
+from clintag.pipeline import Model
+from clintag.settings import Settings
+from clintag.store import NORMALIZERS
+from clintag.taggers.discontinuous import Joiner
+from clintag.taggers.storage import tagger_class
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """All that decides a run. A report keeps it, so that the run can be repeated with another tagger."""
+
+    tagger: Literal["crf", "neural"]
+    corpora: tuple[str, ...]
+    dev: tuple[str, ...] = ()
+    data: str = "data"
+    language: str = ""
+    lexicons: tuple[str, ...] = ()
+    glossary: str = ""
+    terminology: str = ""
+    unlabelled: tuple[str, ...] = ()
+    groups: str = ""
+    seed: int = 0
+    settings: Settings = field(default_factory=Settings)
+
+    @property
+    def layout(self) -> Layout | None:
+        return layout_of(self.corpora[0])
+
+    def with_corpus_defaults(self) -> Self:
+        """A corpus known by name brings its language, terminology, unlabelled text and reported split."""
+        if not (layout := self.layout):
+            return self
+        root = Path(self.data) / layout.folder
+        return replace(
+            self,
+            dev=self.dev or (() if ":" in self.corpora[0] else (layout.name,)),
+            language=self.language or layout.language,
+            terminology=self.terminology or (layout.terminology and str(root / layout.terminology)),
+            unlabelled=tuple(dict.fromkeys([*(str(root / path) for path in layout.unlabelled), *self.unlabelled])),
+        )
+
+    def read(self, split: Literal["fit", "dev"]) -> list[Document]:
+        documents = read_parts(locate(self.corpora if split == "fit" else self.dev, Path(self.data), split))
+        return link_sources(documents, self.groups_of(documents))
+
+    def groups_of(self, documents: Sequence[Document]) -> dict[str, str]:
+        return read_groups(Path(self.groups), documents) if self.groups else {}
+
+
+@dataclass(frozen=True)
+class Learner:
+    """A recipe with its files read: everything that is the same in every fold."""
+
+    recipe: Recipe
+    language: Language
+    lexicon: Lexicon | None
+    coded_lexicon: list[Term]
+    terminology: list[Term]
+    unlabelled: list[str]
+    # Of the files' contents, so that a run resumes only from its own checkpoints.
+    fingerprint: str
+    device: str = "auto"
+    cache: Path | None = None
+
+    @classmethod
+    def read(
+        cls, recipe: Recipe, documents: Sequence[Document], device: str = "auto", cache: Path | None = None
+    ) -> Self:
+        if recipe.tagger == "neural":
+            from clintag.features.devices import resolve_device
+
+            resolve_device(device)
+        language = get_language(recipe.language) if recipe.language else likely_language(d.text for d in documents)
+        glossary = read_glossary(Path(recipe.glossary)) if recipe.glossary else {}
+        if glossary and not recipe.lexicons:
+            raise ClintagError("A glossary translates into an English lexicon. Give one with --lexicon.")
+        umls = [language.umls, *["ENG"] * bool(glossary)]
+        terms = [term for path in recipe.lexicons for term in read_terms(Path(path), umls)]
+        terminology = read_terms(Path(recipe.terminology), umls) if recipe.terminology else []
+        if terminology and not any(term.codes for term in terminology):
+            raise ClintagError(f"{recipe.terminology}: no codes in it. Give a table with a 'codes' column.")
+        unlabelled = read_unlabelled(recipe.unlabelled) if recipe.tagger == "neural" else []
+        lexicon = Lexicon.build(terms, language, glossary) if terms else None
+        fingerprint = digest([recipe, terms, glossary, terminology, unlabelled])
+        coded = [term for term in terms if term.codes]
+        return cls(recipe, language, lexicon, coded, terminology, unlabelled, fingerprint, device, cache)
+
+    def without_texts(self, reported: Sequence[Document]) -> Self:
+        """Not even word vectors may learn from the documents that are reported on."""
+        texts = {text_digest(document.text) for document in reported}
+        return replace(self, unlabelled=[text for text in self.unlabelled if text_digest(text) not in texts])
+
+    @property
+    def valid_codes(self) -> set[str] | None:
+        return set(descriptions(self.terminology)) or None
+
+    def prepare(self, documents: Sequence[Document]) -> list[Document]:
+        """Compute what learns nothing, once for all folds."""
+        if "pos" not in getattr(self.recipe.settings, self.recipe.tagger).features:
+            return list(documents)
+        log.info("Tagging parts of speech in %d documents", len(documents))
+        return add_pos(documents, self.language)
+
+    def fit(self, documents: Sequence[Document], workspace: Path) -> Model:
+        recipe, settings, language = self.recipe, self.recipe.settings, self.language
+        cache = self.cache or workspace / "cache"
+        resources = Resources(language, workspace, cache, self.lexicon, self.unlabelled, recipe.seed, self.device)
+        tagger = tagger_class(recipe.tagger).fit(documents, getattr(settings, recipe.tagger), resources)
+        joiner = Joiner.fit(documents, language) if settings.discontinuous else None
+        terms = self.terminology or self.coded_lexicon
+        normalizer = None
+        if settings.normalizer.method != "none" and (terms or any(m.codes for d in documents for m in d.mentions)):
+            kind = NORMALIZERS[settings.normalizer.method]
+            normalizer = kind.fit(documents, self.terminology, self.coded_lexicon, language, settings.normalizer)
+        described = descriptions(terms) if settings.normalizer.dictionary else {}
+        joiner = joiner if joiner and joiner.patterns else None
+        return Model(language, tagger, joiner, normalizer, Asserter.for_language(language.code), described)
+
+    def fit_and_try(self, training: list[Document], held_out: list[Document], workspace: Path) -> tuple[Model, Trial]:
+        started = time.monotonic()
+        model = self.fit(training, workspace)
+        facts = {"training_seconds": time.monotonic() - started, "training_documents": len(training)}
+        trial = try_model(model, held_out)
+        curves = {"curves": getattr(model.tagger, "curves", [])}
+        return model, Trial(mark_seen(trial.outcomes, training), {**facts, **trial.facts, **curves})
+
+    def trial(self, training: list[Document], held_out: list[Document], workspace: Path) -> Trial:
+        return self.fit_and_try(training, held_out, workspace)[1]
+
+
+def try_model(model: Model, gold: Sequence[Document]) -> Trial:
+    started = time.monotonic()
+    predicted = model.predict([document.with_mentions(()) for document in gold])
+    facts = {"tagging_seconds": time.monotonic() - started, "words": sum(len(d.text.split()) for d in gold)}
+    recoded = [document.mentions for document in model.code(gold)] if model.normalizer else [()] * len(gold)
+    return Trial([Outcome(*each) for each in zip(gold, predicted, recoded, strict=True)], facts)
+
+
+def read_raw_text(sources: Sequence[str], data: Path) -> list[str]:
+    """As `read_unlabelled`; a corpus known by name gives its unlabelled and fitting text, never its reported text."""
+    paths: list[Path] = []
+    for source in sources:
+        layout = layout_of(source)
+        paths += [data / layout.folder / path for path in layout.unlabelled] if layout else []
+        paths += locate([source], data, "fit").values()
+    return read_unlabelled([str(path) for path in paths])
+
+
+def read_unlabelled(sources: Sequence[str]) -> list[str]:
+    """Text files, gzipped or not, and folders of `.txt` files."""
+    paths = find_notes([Path(source) for source in sources]).values() if sources else ()
+    return [decode(gzip.decompress(p.read_bytes()), str(p)) if p.suffix == ".gz" else read_text(p) for p in paths]

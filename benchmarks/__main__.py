@@ -1,0 +1,27 @@
+"""Prints the tables of docs/results.md, all or by name."""
+
+from argparse import ArgumentParser
+from pathlib import Path
+
+from benchmarks import accuracy as a
+from benchmarks import workload
+from benchmarks.runs import Runs
+from clintag.eval.tables import markdown_table
+
+TABLES = {
+    each.__name__.replace("_", "-"): each
+    for each in (
+        *(a.assertion, a.shipped, a.normalizers, a.cantemist, a.quaero, a.cv, a.feature_groups, a.learning_curve),
+        *(a.embeddings, a.accurate, workload.awkward_notes, workload.workload),
+    )
+}
+
+parser = ArgumentParser(description=__doc__)
+parser.add_argument("tables", nargs="*", metavar="TABLE", help=", ".join(TABLES))
+parser.add_argument("--data", type=Path, default=Path("data"))
+arguments = parser.parse_args()
+if unknown := set(arguments.tables) - TABLES.keys():
+    parser.error(f"no table is named {unknown.pop()}; use {', '.join(TABLES)}")
+for name in arguments.tables or TABLES:
+    for table in TABLES[name](Runs(arguments.data)):
+        print(f"### {table.title}\n\n{markdown_table(table)}\n", flush=True)

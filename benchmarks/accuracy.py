@@ -1,0 +1,217 @@
+"""The accuracy tables of docs/results.md."""
+
+import re
+import textwrap
+import unicodedata
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from pathlib import Path
+
+import clintag
+from benchmarks import nubes
+from benchmarks.runs import MODELS, Runs
+from clintag import studies
+from clintag.corpus.document import Document, Mention
+from clintag.eval.coding import summarize_coding
+from clintag.eval.comparison import compare
+from clintag.eval.outcomes import Outcome, mark_seen
+from clintag.eval.report import Report
+from clintag.eval.scores import summarize
+from clintag.eval.tables import Table, figure, headline_tables
+from clintag.settings import read_settings
+from clintag.store import NORMALIZERS
+from clintag.training import Learner, Recipe, try_model
+
+FREEDICT = "/usr/share/dictd/freedict-fra-eng.dict.dz"
+CANTEMIST_HEADER = ["Exact F1", "Inexact F1", "With codes", "Without 8000/6", "MAP"]
+EMBEDDINGS = {
+    "general": ["general"],
+    "medical": ["medical"],
+    "contextual": ["contextual"],
+    "medical + contextual": ["medical", "contextual"],
+    "all three": ["general", "medical", "contextual"],
+}
+
+
+def cantemist(runs: Runs) -> Iterator[Table]:
+    reports = {"CRF": runs.train("cantemist-crf", "crf", "cantemist")}
+    for seed in range(3):
+        reports[f"`fast`, seed {seed}"] = runs.train(f"cantemist-fast-{seed}", "neural", "cantemist", "--seed", seed)
+    rows = [[name, *_figures(report.summary["scores"]["all"]), _minutes(report)] for name, report in reports.items()]
+    yield Table("CANTEMIST dev-set2", ["Model", *CANTEMIST_HEADER, "Minutes"], rows)
+    yield _verdicts(*list(reports.values())[:2])
+
+
+def accurate(runs: Runs) -> Iterator[Table]:
+    report = runs.train("cantemist-accurate", "neural", "cantemist", "--preset", "accurate")
+    row = ["`accurate`", *_figures(report.summary["scores"]["all"]), _minutes(report)]
+    yield Table("CANTEMIST dev-set2", ["Model", *CANTEMIST_HEADER, "Minutes"], [row])
+
+
+def quaero(runs: Runs) -> Iterator[Table]:
+    english = ("--lexicon", runs.data / "lexicons/en.tsv", "--glossary", FREEDICT)
+    arguments = {
+        "crf": ("crf",),
+        "crf-run2": ("crf", "--backoff"),
+        "crf-english": ("crf", *english),
+        "crf-lexicon": ("crf", *runs.lexicon),
+        "crf-lexicon-run2": ("crf", "--backoff", *runs.lexicon),
+        "fast": ("neural",),
+        "fast-lexicon": ("neural", *runs.lexicon),
+        "accurate": ("neural", "--preset", "accurate"),
+        "accurate-lexicon": ("neural", "--preset", "accurate", *runs.lexicon),
+    }
+    reports = {
+        name: runs.train(f"quaero-{name}", tagger, "quaero", *rest) for name, (tagger, *rest) in arguments.items()
+    }
+    columns = [(part, measure) for measure in ("exact", "inexact") for part in ("EMEA", "MEDLINE")]
+    rows = [
+        [name, *(figure(r.summary["scores"][p]["measures"][m]["f1"]) for p, m in columns), _minutes(r)]
+        for name, r in reports.items()
+    ]
+    yield Table("QUAERO dev", ["Model", *(f"{part} {measure}" for part, measure in columns), "Minutes"], rows)
+    yield _verdicts(reports["crf-lexicon"], reports["fast-lexicon"])
+    joined = {name: r.summary["scores"]["all"]["measures"] for name, r in reports.items() if name.endswith("-lexicon")}
+    rows = [[name, *_discontinuous(measures)] for name, measures in joined.items()]
+    yield Table("Discontinuous mentions", ["Model", "P", "R", "Exact F1 with them", "Without"], rows)
+    gold = _recipe("quaero", runs).read("dev")
+    model = clintag.load(MODELS / "quaero-fast-lexicon")
+    spacings = {"as in the corpus": gold, "ordinary": [ordinary_spacing(document) for document in gold]}
+    rows = [[name, _figures(summarize(try_model(model, its).outcomes))[0]] for name, its in spacings.items()]
+    yield Table("French spacing, fast-lexicon", ["Spacing", "Exact F1"], rows)
+
+
+def shipped(runs: Runs) -> Iterator[Table]:
+    gold, model = _recipe("cantemist", runs).read("dev"), clintag.load()
+    rows = [
+        [name, *_figures(summarize(try_model(model, [retyped(document, change) for document in gold]).outcomes))]
+        for name, change in RETYPINGS.items()
+    ]
+    yield Table("The shipped model on dev-set2", ["Text", *CANTEMIST_HEADER], rows)
+
+
+def normalizers(runs: Runs) -> Iterator[Table]:
+    names = ["accuracy", "accuracy_unseen", "accuracy_most_confident_90", "calibration_error"]
+    names += ["accepted_precision", "accepted_recall"]
+    rows = []
+    for corpus, lexicons in (("cantemist", ()), ("quaero", (str(runs.lexicon[1]),))):
+        recipe = replace(_recipe(corpus, runs), lexicons=lexicons)
+        training, gold = recipe.read("fit"), recipe.read("dev")
+        learner = Learner.read(recipe, training)
+        for method, kind in NORMALIZERS.items():
+            known = (learner.terminology, learner.coded_lexicon, learner.language, recipe.settings.normalizer)
+            coded = kind.fit(training, *known).normalize(gold)
+            outcomes = mark_seen((Outcome(d, its, its.mentions) for d, its in zip(gold, coded, strict=True)), training)
+            for part in dict.fromkeys(document.part for document in gold):
+                coding = summarize_coding(outcome for outcome in outcomes if outcome.gold.part == part)
+                rows.append([part, method, *(figure(coding[name]) for name in names)])
+    header = ["Accuracy", "Unseen", "Most confident 90%", "Calibration error", "Precision", "Recall"]
+    yield Table("Codes for gold mentions", ["Split", "Normalizer", *header], rows, names=2)
+
+
+def assertion(runs: Runs) -> Iterator[Table]:
+    samples = {"002-004 (development)": (2, 3, 4), "005 (held out)": (5,)}
+    rows = [
+        [name, *map(figure, nubes.measure([runs.data / f"nubes/SAMPLE-00{n}" for n in numbers]).values())]
+        for name, numbers in samples.items()
+    ]
+    yield Table("NUBes", ["Sample", "Negated", "Uncertain", "Words wrongly in a scope"], rows)
+
+
+def cv(runs: Runs) -> Iterator[Table]:
+    yield _spread(runs.cv("cv-cantemist-crf", "cantemist"))
+    yield _spread(runs.cv("cv-quaero-crf", "quaero"), runs.cv("cv-quaero-fast", "quaero", "--tagger", "neural"))
+
+
+def learning_curve(runs: Runs) -> Iterator[Table]:
+    yield _spread(runs.cv("published-quaero-crf", "quaero", "--protocol", "published"))
+
+
+def feature_groups(runs: Runs) -> Iterator[Table]:
+    recipe = replace(_recipe("quaero", runs), lexicons=(str(runs.lexicon[1]),))
+    yield studies.ablate(recipe, Path("reports/benchmark/ablate"), folds=3, jobs=-1)
+
+
+def embeddings(runs: Runs) -> Iterator[Table]:
+    """The published five rows, with nothing but the embeddings as input."""
+    trained = MODELS / "embeddings"
+    if not all((trained / kind).exists() for kind in ("medical", "contextual")):
+        runs.clintag("embeddings", "cantemist", "--out", trained)
+    rows = []
+    for name, kinds in EMBEDDINGS.items():
+        sources = {kind: "" if kind == "general" else (trained / kind).as_posix() for kind in kinds}
+        stack = ", ".join(f'{{ kind = "{kind}", source = "{source}" }}' for kind, source in sources.items())
+        settings = trained / f"{'-'.join(kinds)}.toml"
+        settings.write_text(
+            f"[neural]\nembeddings = [{stack}]\n" + Path(__file__).with_name("five_rows.toml").read_text()
+        )
+        report = runs.train(f"embeddings-{'-'.join(kinds)}", "neural", "cantemist", "--preset", settings)
+        rows.append([name, *_figures(report.summary["scores"]["all"])])
+    yield Table("Embeddings on dev-set2", ["Embeddings", *CANTEMIST_HEADER], rows)
+
+
+def _wrapped(text: str) -> str:
+    """Line breaks take the place of spaces, so that offsets stay."""
+    letters = list(text)
+    for line in re.finditer(".{73,}", text):
+        end = line.start()
+        for piece in textwrap.wrap(line[0], 72, break_long_words=False, break_on_hyphens=False, expand_tabs=False)[:-1]:
+            end = text.find(piece[-1], end + len(piece) - 1) + 1
+            letters[end] = "\n" if letters[end] == " " else letters[end]
+    return "".join(letters)
+
+
+def _by_letter(change: Callable[[str], str]) -> Callable[[str], str]:
+    return lambda text: "".join(changed if len(changed := change(letter)) == 1 else letter for letter in text)
+
+
+RETYPINGS = {
+    "as published": str,
+    "wrapped at 72 columns": _wrapped,
+    "in capitals": _by_letter(str.upper),
+    "without accents": _by_letter(lambda letter: unicodedata.normalize("NFD", letter)[0]),
+}
+
+
+def retyped(document: Document, change: Callable[[str], str]) -> Document:
+    return replace(document, text=change(document.text))
+
+
+def ordinary_spacing(document: Document) -> Document:
+    """QUAERO's "l ’ enfant ( 2 ans ) ." as "l’enfant (2 ans)."."""
+    dropped = {space.start() for space in re.finditer(r" (?=['’,.)])|(?<=['’(]) ", document.text)}
+    text = "".join(letter for at, letter in enumerate(document.text) if at not in dropped)
+
+    def moved(mention: Mention) -> Mention:
+        fragments = tuple(tuple(at - sum(gap < at for gap in dropped) for at in each) for each in mention.fragments)
+        return replace(mention, fragments=fragments)
+
+    return replace(document, text=text, mentions=tuple(map(moved, document.mentions)))
+
+
+def _recipe(corpus: str, runs: Runs) -> Recipe:
+    return Recipe("crf", (corpus,), data=str(runs.data), settings=read_settings()).with_corpus_defaults()
+
+
+def _figures(scores: dict) -> list[str]:
+    measures = ("exact", "inexact", "with_codes", "with_codes_without_8000/6")
+    return [*(figure(scores["measures"].get(name, {}).get("f1")) for name in measures), figure(scores.get("map"))]
+
+
+def _discontinuous(measures: dict) -> list[str]:
+    joined, every = measures["discontinuous"], measures["exact"]
+    tp, fp = every["tp"] - joined["tp"], every["fp"] - joined["fp"]
+    without = 2 * tp / (tp + fp + every["tp"] + every["fn"])
+    return [figure(joined["precision"]), figure(joined["recall"]), f"{every['f1']:.4f}", f"{without:.4f}"]
+
+
+def _minutes(report: Report) -> str:
+    return f"{report.summary['runs'][0]['training_seconds'] / 60:.1f}"
+
+
+def _verdicts(*reports: Report) -> Table:
+    return Table("Baseline against neural", ["Verdict"], [[each["sentence"]] for each in compare(reports)["verdicts"]])
+
+
+def _spread(*reports: Report) -> Table:
+    return next(table for table in headline_tables(compare(reports)) if table.title.startswith("Mean"))

@@ -1,0 +1,36 @@
+"""Training runs by name. A finished run is reused: delete reports/benchmark/NAME to repeat it."""
+
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+from clintag.eval.report import SUMMARY, Report
+
+REPORTS = Path("reports/benchmark")
+MODELS = Path("models/benchmark")
+
+
+@dataclass(frozen=True)
+class Runs:
+    data: Path
+
+    @property
+    def lexicon(self) -> tuple[str, Path]:
+        """The French lexicon cannot be downloaded; put your own UMLS extract at this path."""
+        return "--lexicon", self.data / "lexicons/fr.tsv"
+
+    def clintag(self, *arguments: object, stdout: object = sys.stderr) -> None:
+        command = [sys.executable, "-m", "clintag", *map(str, arguments), "--data", str(self.data)]
+        subprocess.run(command, check=True, stdout=stdout)
+
+    def train(self, name: str, *arguments: object) -> Report:
+        return self._report(name, "train", *arguments, "--out", MODELS / name, "--report", REPORTS / name)
+
+    def cv(self, name: str, *arguments: object) -> Report:
+        return self._report(name, "cv", *arguments, "--out", REPORTS / name)
+
+    def _report(self, name: str, *arguments: object) -> Report:
+        if not (REPORTS / name / SUMMARY).exists():
+            self.clintag(*arguments, "--cache", "cache", "--force")
+        return Report.load(REPORTS / name)

@@ -1,0 +1,121 @@
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+import clintag
+from tests.samples import NOTE, spans
+
+
+@pytest.fixture
+def tiny(home):
+    return "--preset", home / "tiny.toml"
+
+
+def summary(folder):
+    return json.loads(Path(folder, "report.json").read_text())
+
+
+def f1(folder, measure="exact"):
+    return summary(folder)["scores"]["all"]["measures"][measure]["f1"]
+
+
+def test_train_leaves_a_model_and_a_report_and_overwrites_only_when_told(cli, home, tiny):
+    command = ("train", "crf", home / "train", "--out", "m", *tiny)
+    assert cli(*command).status == 0
+    assert sorted(path.name for path in Path().iterdir()) == ["m", "m-report"]
+    assert {"report.json", "report.md", "report.html", "predictions.jsonl"} <= {
+        p.name for p in Path("m-report").iterdir()
+    }
+    assert f1("m-report", "with_codes") > 0.8
+    assert (
+        summary("m-report")["runs"][0]["training_documents"] + summary("m-report")["scores"]["all"]["documents"] == 30
+    )
+    cli(*command).refused("already there", "--force")
+    assert cli(*command, "--force", "--normalizer", "levenshtein").status == 0
+    assert clintag.load("m").normalizer.settings.method == "levenshtein"
+    cli("train", "crf", home / "train", "--out", home / "dev", "--force", *tiny).refused("not a model")
+
+
+def test_reported_documents_are_never_trained_on(cli, home, tiny):
+    cli("train", "crf", home / "train", home / "dev", "--dev", home / "dev", "--out", "m", *tiny)
+    assert summary("m-report")["runs"][0]["training_documents"] == 30
+    cli("train", "crf", home / "dev", "--dev", home / "dev", "--out", "n", *tiny).refused("also in --dev")
+
+
+def test_cv_gives_the_same_scores_in_parallel_and_keeps_another_runs_report(cli, home, tiny):
+    for jobs in (1, 2):
+        assert cli("cv", home / "dev", "--folds", 3, "--jobs", jobs, "--out", f"cv{jobs}", *tiny).status == 0
+    assert summary("cv1")["scores"] == summary("cv2")["scores"]
+    assert len(summary("cv1")["folds"]) == 3
+    cli("cv", home / "dev", "--folds", 2, "--out", "cv1", *tiny).refused("another run's report")
+    cli("cv", home / "dev", "--folds", 13, *tiny).refused("cannot fill 13 folds")
+
+
+def test_the_published_protocol_draws_a_learning_curve(cli, home, tiny):
+    cli("cv", home / "dev", "--protocol", "published", "--folds", 2, "--jobs", 1, "--out", "r", *tiny)
+    assert list(summary("r")["spread"]) == ["60:40", "70:30", "80:20", "90:10"]
+    assert "Learning curve" in Path("r/report.html").read_text()
+
+
+def test_compare_fits_the_baseline_once_on_the_neural_split(cli, home, neural_model):
+    shutil.copytree(home / "neural-report", "neural")
+    first, second = (cli("compare", "neural", "--baseline", "crf") for _ in range(2))
+    assert "Fitting the baseline" in first.err
+    assert "Fitting the baseline" not in second.err
+    assert first.out == second.out
+    assert "crf in exact F1" in first.out.splitlines()[0]
+    assert {path.suffix for path in Path("crf-vs-neural-report").iterdir()} == {".html", ".json", ".md"}
+    cli("compare", "nowhere", "--baseline", "crf").refused("make train-neural")
+
+
+@pytest.mark.parametrize(("kind", "out"), [("brat", "p"), ("cantemist", "p"), ("jsonl", "p.jsonl")])
+def test_scoring_tagged_output_gives_the_training_report_again(cli, home, crf_model, kind, out):
+    cli("tag", home / "dev", "--model", crf_model, "--format", kind, "--out", out)
+    assert cli("score", home / "dev", out, "--out", "scored").status == 0
+    assert f1("scored") == f1(home / "crf-report")
+    assert cli("compare", "scored", home / "crf-report", "--out", "both").status == 0
+    cli("score", home / "train", out).refused("gold")
+
+
+def test_normalize_codes_given_mentions_and_scores_them(cli, home, crf_model):
+    assert cli("normalize", home / "dev", "--model", crf_model, "--out", "n").status == 0
+    assert [d.mentions for d in clintag.read("n")] == [d.mentions for d in clintag.read(home / "dev")]
+    assert summary("n")["scores"]["all"]["coding"]["accuracy"] == 1
+    cli("normalize", home / "dev", "--model", crf_model, "--out", "n").refused("--force")
+
+
+def test_convert_counts_its_losses_and_the_result_trains(cli, home, tiny):
+    ran = cli("convert", home / "train", "--to", "conll", "--out", "a.conll")
+    assert "30 nested or overlapping mentions" in ran.err
+    assert "120 codes" in ran.err
+    cli("convert", "a.conll", "--to", "doccano", "--out", "a.jsonl")
+    cli("convert", "a.jsonl", "--to", "brat", "--out", "back")
+    assert sum(len(document.mentions) for document in clintag.read("back")) == 120
+    assert cli("train", "crf", "a.conll", "--lang", "finnish", "--out", "m", *tiny).status == 0
+    assert [(m.text, m.assertion) for m in clintag.load("m").tag(NOTE).mentions][1] == ("metástasis", "unknown")
+
+
+def test_combine_saves_one_model(cli, crf_model, neural_model):
+    assert cli("combine", neural_model, crf_model, "--out", "both").status == 0
+    assert spans(clintag.load("both").tag(NOTE)) == spans(clintag.load(crf_model).tag(NOTE))
+
+
+def test_embeddings_from_raw_text_serve_as_a_source(cli, home, tiny):
+    assert cli("embeddings", home / "train", "--kind", "medical", "--out", "e", *tiny).status == 0
+    settings = {"neural": {"embeddings": [{"source": "e/medical"}], "schedule": {"epochs": 1}}}
+    assert clintag.train("neural", home / "dev", out="m", settings=settings).tagger.reader.stack.width == 16
+    cli("embeddings", home / "train", "--kind", "medical", "--out", "e").refused("--force")
+
+
+def test_inspect_counts_what_each_encoding_can_reach(cli, home):
+    rows = {" ".join(line.split()) for line in cli("inspect", home / "train").out.splitlines()}
+    assert {"Nested in another 30 0.200", "One layer of tags 120 0.800", "Two layers of tags 150 1.000"} <= rows
+
+
+def test_ablate_and_tune_print_a_row_a_variant(cli, home, tiny):
+    common = (home / "dev", "--folds", 2, "--jobs", 1, *tiny)
+    rows = cli("ablate", *common, "--without", "shape", "--without", "affix").out.splitlines()[4:]
+    assert [row.split()[0] for row in rows] == ["nothing", "lexical", "position", "dictionary"]
+    assert cli("tune", *common, "--trials", 2).out.count("c1 =") == 3

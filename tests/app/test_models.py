@@ -1,0 +1,85 @@
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+import clintag
+from clintag.corpus.errors import ClintagError
+from clintag.settings import read_settings
+from clintag.store import SHIPPED
+from tests.samples import NOTE, spans
+
+EXAMPLE = Path(__file__).parents[2] / "examples/nota.txt"
+
+
+@pytest.fixture(params=["crf_model", "neural_model"])
+def moved(request, tmp_path):
+    return shutil.copytree(request.getfixturevalue(request.param), tmp_path / "moved")
+
+
+def test_a_model_can_be_moved_and_holds_nothing_pickled(moved):
+    assert spans(clintag.load(moved).tag(NOTE)) == [("adenocarcinoma", "TUMOUR"), ("metástasis", "TUMOUR")]
+    assert {path.suffix for path in moved.rglob("*.*")} <= {".json", ".safetensors", ".crfsuite"}
+
+
+def test_every_truncated_altered_or_missing_file_is_noticed(moved):
+    for path in [path for path in moved.rglob("*") if path.is_file()]:
+        whole = path.read_bytes()
+        middle = whole.index(b"TUMOUR") if path.name == "manifest.json" else len(whole) // 2
+        for damaged in (whole[:middle], whole[:middle] + bytes([whole[middle] ^ 1]) + whole[middle + 1 :], None):
+            path.unlink() if damaged is None else path.write_bytes(damaged)
+            with pytest.raises(ClintagError, match=path.name):
+                clintag.load(moved)
+        path.write_bytes(whole)
+
+
+def test_a_newer_format_asks_for_an_upgrade(moved):
+    (moved / "manifest.json").write_text(json.dumps({"format": 2}))
+    with pytest.raises(ClintagError, match="Upgrade clintag"):
+        clintag.load(moved)
+
+
+def test_a_terminology_describes_and_restricts_codes(crf_model, tmp_path):
+    (tmp_path / "codes.tsv").write_text("8140/3\tAdenocarcinoma, SAI\n")
+    model = clintag.load(crf_model, terminology=tmp_path / "codes.tsv")
+    assert [(m.codes, m.needs_review) for m in model.tag(NOTE).mentions] == [(("8140/3",), False), ((), True)]
+    assert model.describe("8140/3") == "Adenocarcinoma, SAI"
+
+
+def test_the_shipped_model_codes_the_example_note():
+    summary = clintag.summarize(clintag.load().tag(EXAMPLE.read_text("utf-8")))
+    assert "8500/32" in summary.affirmed
+    assert "8000/6" not in summary.affirmed
+    assert (summary.negated, summary.family, summary.positive_nodes) == (("8000/6",), ("8720/3",), True)
+
+
+def test_the_shipped_model_is_small_and_holds_no_lists():
+    assert sum(path.stat().st_size for path in SHIPPED.rglob("*") if path.is_file()) <= 15_000_000
+    model = clintag.load()
+    assert model.tagger.reader.features.dictionary is None
+    assert not model.normalizer.witnesses.annotated.entries + model.normalizer.witnesses.terms.entries
+    assert not model.descriptions
+
+
+@pytest.mark.parametrize("preset", ["fast", "accurate", "paper", "portable"])
+def test_a_settings_file_starts_from_a_preset(tmp_path, preset):
+    (tmp_path / "s.toml").write_text(f'preset = "{preset}"\n[neural.schedule]\nepochs = 2\n')
+    settings = read_settings(str(tmp_path / "s.toml")).neural
+    assert (settings.schedule.epochs, settings.embeddings) == (2, read_settings(preset).neural.embeddings)
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("[crf]\nc3 = 1", "Unknown setting crf.c3"),
+        ("[crf]\nc1 = 'high'", "crf.c1 cannot be 'high'"),
+        ("[neural.schedule]\nepochs = 0", "epochs cannot be 0"),
+        ("[[neural.embeddings]]\nkind = 'glove'", "Use one of general"),
+        ("[crf", "Correct the TOML"),
+    ],
+)
+def test_a_wrong_setting_is_named(tmp_path, content, cause):
+    (tmp_path / "s.toml").write_text(content)
+    with pytest.raises(ClintagError, match=cause):
+        read_settings(str(tmp_path / "s.toml"))

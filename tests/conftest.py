@@ -1,0 +1,81 @@
+import json
+import logging
+import sys
+from typing import NamedTuple
+
+import pytest
+from hypothesis import settings
+
+import clintag
+from clintag.cli import main
+from clintag.tagging.outputs import write_folder
+from tests.samples import TINY, corpus
+
+settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+class Ran(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+    @property
+    def records(self):
+        return [json.loads(line) for line in self.out.splitlines()]
+
+    def refused(self, *words):
+        """One clear line, last on standard error, and a failing status."""
+        line = self.err.splitlines()[-1]
+        assert self.status == 1
+        assert line.startswith("clintag: ")
+        assert all(word in line for word in words), line
+
+
+@pytest.fixture
+def cli(capsys, monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("CLINTAG_DATA", raising=False)
+
+    def run(*arguments):
+        capsys.readouterr()
+        monkeypatch.setattr(sys, "argv", ["clintag", *map(str, arguments)])
+        with pytest.raises(SystemExit) as ended:
+            main()
+        out, err = capsys.readouterr()
+        code = ended.value.code
+        return Ran(1, out, err + code + "\n") if isinstance(code, str) else Ran(code or 0, out, err)
+
+    yield run
+    logging.getLogger("clintag").handlers = []
+
+
+@pytest.fixture(scope="session")
+def home(tmp_path_factory):
+    """Two BRAT folders, and a settings file under which training takes seconds."""
+    folder = tmp_path_factory.mktemp("home")
+    write_folder(corpus(), folder / "train", force=False)
+    write_folder(corpus(12, seed=1), folder / "dev", force=False)
+    (folder / "tiny.toml").write_text("".join(f"{name} = {_toml(table)}\n" for name, table in TINY.items()))
+    return folder
+
+
+@pytest.fixture(scope="session")
+def crf_model(home):
+    return _trained("crf", home)
+
+
+@pytest.fixture(scope="session")
+def neural_model(home):
+    return _trained("neural", home)
+
+
+def _trained(kind, home):
+    clintag.train(kind, home / "train", dev=[home / "dev"], out=home / kind, preset=home / "tiny.toml", device="cpu")
+    return home / kind
+
+
+def _toml(value):
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{name} = {_toml(each)}" for name, each in value.items()) + "}"
+    return f"[{', '.join(map(_toml, value))}]" if isinstance(value, list) else json.dumps(value)
