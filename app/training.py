@@ -106,7 +106,7 @@ class Learner:
         terminology = read_terms(Path(recipe.terminology), umls) if recipe.terminology else []
         if terminology and not any(term.codes for term in terminology):
             raise ClintagError(f"{recipe.terminology}: no codes in it. Give a table with a 'codes' column.")
-        unlabelled = read_unlabelled(recipe.unlabelled) if recipe.tagger == "neural" else []
+        unlabelled = read_unlabelled(recipe.unlabelled)
         lexicon = Lexicon.build(terms, language, glossary) if terms else None
         fingerprint = digest([recipe, terms, glossary, terminology, unlabelled])
         coded = [term for term in terms if term.codes]

@@ -12,6 +12,7 @@ BULLETS = frozenset("-•*·▪●○◦■►»>")
 
 _LINE_BREAK = re.compile(r"\r\n?|[\n\x0b\x0c\x85\u2028\u2029]")
 _ITEM = re.compile(r"(\d{1,2}|[a-z])(\)|\.-?)\s")
+_ENOUGH_FOR_PUNKT = 1_500_000
 _WRAP_WIDTHS = range(40, 133)
 
 
@@ -24,7 +25,7 @@ class Splitter:
         from nltk.tokenize.punkt import PunktTrainer
 
         trainer = PunktTrainer()
-        trainer.train(plain("\n\n".join(texts)), finalize=False)
+        trainer.train(plain("\n\n".join(texts)[:_ENOUGH_FOR_PUNKT]), finalize=False)
         found = (fold(word).rpartition(".")[2] for word in trainer.get_params().abbrev_types)
         return cls(frozenset(word for word in found if word.isalpha()))
 

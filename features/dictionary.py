@@ -19,6 +19,10 @@ Tally = dict[str, dict[str, int]]
 _OCCURRENCES = ""
 # Opens the key of a single stem that is tallied for lying anywhere inside a mention.
 _INSIDE = " "
+# The marks of a word that usually opens a mention, and of one that is often inside one.
+_OPENING = ("seen2:B", "seen2:S", "seen3:B", "seen3:S", "inside3")
+_LIKELY = ("inside1", "inside2", "inside3")
+_REACH = 9
 
 
 @dataclass(frozen=True)
@@ -95,6 +99,27 @@ class Dictionary:
     def load(cls, path: Path, language: Language) -> Self:
         stored = read_json(path)
         return cls(language, stored["tally"], stored["lexicon"] and Lexicon(**stored["lexicon"]))
+
+
+def between_matches(stems: list[str], marks: list[list[str]]) -> list[list[str]]:
+    """The known words on either side of each token, however far: they tell whether a long mention goes on."""
+    opens = [any(mark.startswith(_OPENING) for mark in row) for row in marks]
+    likely = [any(mark.startswith(_LIKELY) for mark in row) for row in marks]
+    rows: list[list[str]] = [[] for _ in stems]
+    for index, (stem, row) in enumerate(zip(stems, rows, strict=True) if any(opens + likely) else ()):
+        last = next((at for at in range(index - 1, max(index - _REACH, -1), -1) if opens[at]), None)
+        following = [at for at in range(index + 1, min(index + _REACH, len(stems))) if likely[at]]
+        if last is not None:
+            head = stems[last]
+            row += [f"after={head}", f"after {index - last}", f"after known={stem}", f"after={head} {stem}"]
+        if following and (last is not None or opens[index]):
+            pause = "," in stems[index : following[0]]
+            row += [f"between {following[0] - index} {pause}", *(f"between, to={stems[at]}" for at in following)]
+        elif following and likely[index]:
+            row += [f"before={stems[following[0]]}", f"before known={stem}"]
+        elif last is not None or opens[index]:
+            row.append("nothing follows")
+    return rows
 
 
 def place_in(index: int, start: int, end: int) -> str:

@@ -82,6 +82,20 @@ def train_embedding(settings: EmbeddingSettings, texts: Sequence[str], workspace
     return StringEmbedding.train(texts, settings.language_models, workspace, device)
 
 
+def trained_in_cache(settings: EmbeddingSettings, texts: Sequence[str], resources: Resources) -> Path:
+    """The folder of an embedding learned from these texts, which is trained now if it is not there."""
+    how = settings.vectors if settings.kind == "medical" else settings.language_models
+    folder = resources.cache / f"{settings.kind}-{digest([_CACHE_FORMAT, how, *texts])[:20]}"
+    if not folder.exists():
+        trained = train_embedding(settings, texts, folder.with_suffix(".work"), resources.device)
+        # A parallel fold may have been quicker.
+        if not folder.exists():
+            with replacing(folder) as partial:
+                partial.mkdir()
+                trained.save(partial)
+    return folder
+
+
 def _obtain(settings: EmbeddingSettings, texts: Sequence[str], resources: Resources) -> Embedding:
     source = Path(settings.source)
     if settings.kind == "transformer":
@@ -95,14 +109,7 @@ def _obtain(settings: EmbeddingSettings, texts: Sequence[str], resources: Resour
     if not settings.source:
         # With enough unlabelled text the corpus adds little, and without it all folds share one embedding.
         plenty = sum(map(len, resources.unlabelled)) > 20 * sum(map(len, texts))
-        learned_from = [*resources.unlabelled, *(() if plenty else sorted(texts))]
-        how = settings.vectors if settings.kind == "medical" else settings.language_models
-        source = resources.cache / f"{settings.kind}-{digest([_CACHE_FORMAT, how, *learned_from])[:20]}"
-        if not source.exists():
-            trained = train_embedding(settings, learned_from, source.with_suffix(".work"), resources.device)
-            with replacing(source) as partial:
-                partial.mkdir()
-                trained.save(partial)
+        source = trained_in_cache(settings, [*resources.unlabelled, *(() if plenty else sorted(texts))], resources)
     try:
         return _load(settings, source, resources.device)
     except FileNotFoundError as error:

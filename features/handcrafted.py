@@ -1,4 +1,4 @@
-"""The published CRF's features, in named groups."""
+"""The CRF's features, in named groups."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -10,15 +10,18 @@ from typing import Literal, Self
 from clintag.corpus.document import Document
 from clintag.corpus.languages import Language
 from clintag.corpus.tokens import Sentence
-from clintag.features.dictionary import Dictionary
+from clintag.features.clusters import WordClusters
+from clintag.features.dictionary import Dictionary, between_matches
 from clintag.features.pos import add_pos
 from clintag.features.resources import Resources
 
-Group = Literal["lexical", "affix", "shape", "pos", "position", "dictionary"]
+Group = Literal["lexical", "affix", "shape", "pos", "position", "dictionary", "clusters"]
 # One list of feature names for each token.
 Rows = list[list[str]]
 
 _WINDOW = 3
+# Offsets from the token, each with a size of cluster: the further away, the coarser.
+_CLUSTER_WINDOW = ((-2, 1), (-1, 0), (-1, 1), (0, 0), (0, 1), (0, 2), (1, 0), (1, 1), (2, 0), (2, 1), (3, 0))
 _DICTIONARY_FILE = "dictionary.json"
 
 
@@ -27,20 +30,24 @@ class Handcrafted:
     groups: tuple[Group, ...]
     language: Language
     dictionary: Dictionary | None
+    clusters: WordClusters | None = None
 
     @classmethod
     def learn(cls, groups: tuple[Group, ...], documents: Sequence[Document], resources: Resources) -> Self:
         language, lexicon = resources.language, resources.lexicon
-        return cls(groups, language, Dictionary.learn(documents, language, lexicon) if "dictionary" in groups else None)
+        dictionary = Dictionary.learn(documents, language, lexicon) if "dictionary" in groups else None
+        clusters = WordClusters.learn(resources) if "clusters" in groups and resources.unlabelled else None
+        return cls(groups, language, dictionary, clusters)
 
     def rows(self, document: Document, sentences: Sequence[Sentence], training: bool = False) -> Iterator[Rows]:
         """The features of each of the document's sentences."""
         tags = iter(add_pos([document], self.language)[0].pos or ()) if "pos" in self.groups else None
+        clusters = iter(self.clusters.of([t for sentence in sentences for t in sentence])) if self.clusters else None
         for sentence in sentences:
             rows: Rows = [[] for _ in sentence]
+            stems = [self.language.stem(token.word) for token in sentence] if "lexical" in self.groups else []
             if "lexical" in self.groups:
                 _add(rows, [[f"word={token.word}"] for token in sentence])
-                stems = [self.language.stem(token.word) for token in sentence]
                 _add_ngrams(rows, "stem", stems, longest=3)
             if "affix" in self.groups:
                 _add(rows, [_affixes(token.word) for token in sentence])
@@ -51,18 +58,27 @@ class Handcrafted:
                 _add_ngrams(rows, "pos", [next(tags) for _ in sentence], longest=2)
             if "position" in self.groups:
                 _add(rows, [[_position(index, len(sentence))] for index in range(len(sentence))])
+            if clusters is not None:
+                _add(rows, _cluster_features([next(clusters) for _ in sentence]))
             if self.dictionary:
-                _add(rows, self.dictionary.marks(sentence, without=document.group if training else None))
+                marks = self.dictionary.marks(sentence, without=document.group if training else None)
+                if "lexical" in self.groups:
+                    _add(rows, between_matches(stems, marks))
+                _add(rows, marks)
             yield rows
 
     def save(self, folder: Path) -> None:
         if self.dictionary:
             self.dictionary.save(folder / _DICTIONARY_FILE)
+        if self.clusters:
+            self.clusters.save(folder / "clusters")
 
     @classmethod
     def load(cls, folder: Path, groups: tuple[Group, ...], language: Language) -> Self:
         stored = Dictionary.load(folder / _DICTIONARY_FILE, language) if "dictionary" in groups else None
-        return cls(groups, language, stored)
+        return cls(
+            groups, language, stored, WordClusters.load(folder / "clusters") if (folder / "clusters").exists() else None
+        )
 
 
 def _add(rows: Rows, more: Sequence[Sequence[str]]) -> None:
@@ -82,6 +98,17 @@ def _add_ngrams(rows: Rows, name: str, values: list[str], longest: int, window: 
             prefix = f"{name}{size}[{offset}]="
             for row, gram in zip(rows, grams[window + offset :], strict=False):
                 row.append(prefix + gram)
+
+
+def _cluster_features(clusters: list[tuple[int, ...]]) -> Rows:
+    return [
+        [
+            f"cluster{size}[{by}]={clusters[at + by][size]}"
+            for by, size in _CLUSTER_WINDOW
+            if 0 <= at + by < len(clusters)
+        ]
+        for at in range(len(clusters))
+    ]
 
 
 @lru_cache(maxsize=100_000)

@@ -1,10 +1,9 @@
 """Candidate codes for a document's mentions, each with the numbers that speak for and against it."""
 
 import math
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from heapq import nlargest
 from itertools import product
 from typing import NamedTuple
@@ -22,7 +21,12 @@ from clintag.normalization.morphology import PartClassifiers, Scores, log_chance
 _LONGEST_WORDING = 300
 _RETRIEVED = 6
 _HISTOLOGIES = 5
-_ENDINGS = 5
+_ENDINGS = 4
+_JUDGED_WORDS = 10
+_NAMED = 8
+_HINTS = 4
+_SURE = 0.2
+_REMEMBERED = 2000
 _IMPOSSIBLE = -12.0
 
 
@@ -32,7 +36,7 @@ class Evidence(NamedTuple):
     rows: NDArray[np.float32]
 
 
-@dataclass(frozen=True)
+@dataclass
 class Witnesses:
     """The annotated wordings, the terms, and the classifiers for ICD-O parts."""
 
@@ -45,27 +49,36 @@ class Witnesses:
         defined = definitions(document)
         texts = [wording(mention.text)[:_LONGEST_WORDING] for mention in document.mentions]
         asked = [(text, expanded(text, defined), m.label) for text, m in zip(texts, document.mentions, strict=True)]
-        found = {question: self._remembered(*question) for question in asked}
-        histologies = Counter(histology for _, _, histology in found.values())
-        for question in asked:
-            codes, rows, own = found[question]
-            # A tumour is named again and again in one note, often more fully.
-            elsewhere = [histologies[code[:4]] > (code[:4] == own) for code in codes]
-            yield Evidence(codes, np.column_stack([rows, elsewhere]).astype(np.float32))
+        guesses = {in_full: self._guess(text, in_full) for text, in_full, _ in asked}
+        # A tumour is named again and again in one note, often more fully.
+        named = [
+            (guess.sureness, guess.histology, text) for text, guess in guesses.items() if guess and guess.is_specific
+        ]
+        leaders = nlargest(_NAMED, named)
+        for text, in_full, label in asked:
+            elsewhere = {histology: sureness for sureness, histology, its in leaders[::-1] if its != in_full}
+            guess = guesses[in_full]
+            hints = tuple(sorted(elsewhere)[:_HINTS]) if guess and guess.sureness < _SURE else ()
+            codes, rows = self._weighed(text, in_full, label, hints)
+            context = [(code[:4] in elsewhere, elsewhere.get(code[:4], 0.0), len(elsewhere) == 1) for code in codes]
+            yield Evidence(codes, np.column_stack([rows, context]).astype(np.float32))
 
-    @cached_property
-    def _remembered(self):  # type: ignore[no-untyped-def]
-        return lru_cache(maxsize=20_000)(self._weigh)
+    def __post_init__(self) -> None:
+        # Most mentions repeat an earlier wording.
+        self._guess = lru_cache(maxsize=_REMEMBERED)(self._make_guess)
+        self._weighed = lru_cache(maxsize=_REMEMBERED)(self._weigh)
 
-    def _weigh(self, text: str, in_full: str, label: str) -> tuple[list[str], NDArray[np.float32], str]:
+    def _make_guess(self, text: str, in_full: str) -> "_Guess | None":
+        return _Guess(self.parts, f"{text} {in_full}" if in_full != text else text) if self.parts else None
+
+    def _weigh(self, text: str, in_full: str, label: str, hints: tuple[str, ...]) -> Evidence:
         hits = [_Hits(index, {text, in_full}, label) for index in (self.annotated, self.terms)]
         codes = [code for each in hits for code in each.best_codes()]
-        guess = _Guess(self.parts, f"{text} {in_full}" if in_full != text else text) if self.parts else None
-        if guess:
-            codes += guess.combinations(codes)
+        if guess := self._guess(text, in_full):
+            codes += guess.combinations([*(code[:4] for code in codes if Morphology.parse(code)), *hints])
         codes = [code for code in dict.fromkeys(codes) if self.allowed is None or code in self.allowed]
-        size = len(text.split())
-        general = [1 / size, math.log(size), len(text) <= 4, in_full != text]
+        size = text.count(" ") + 1
+        general = [1 / size, math.log(size), len(text.partition(" ")[0]) <= 5, in_full != text]
         rows = []
         for code in codes:
             row = [max(each.strength(code) for each in hits), *general, *hits[0].about(code), *hits[1].about(code)]
@@ -73,7 +86,7 @@ class Witnesses:
                 row += [*guess.about(code), *hits[0].about_histology(code), *hits[1].about_histology(code)]
                 row[0] += guess.log_chance(code) / 4
             rows.append(row)
-        return codes, np.array(rows, np.float32), guess.histology if guess else ""
+        return Evidence(codes, np.array(rows, np.float32))
 
 
 class _Hits:
@@ -128,9 +141,17 @@ class _Guess:
         self.chances = log_chances(self.margins)
         self.leaders = [nlargest(_HISTOLOGIES, part, key=part.__getitem__) for part in self.chances]
         self.histology: str = self.leaders[0][0]
+        self.sureness = self.margins[0][self.histology]
+        self.is_specific = self.histology > "8010" and self.sureness > -0.3
+        # In a long mention, the few words that name the histology drown; so pieces of it are judged too.
+        words = [word for word in text.split() if len(word) > 2][:_JUDGED_WORDS] or [text]
+        openings = [" ".join(words[:size]) for size in range(1, len(words) + 1)]
+        pairs = [f"{first} {word}" for at, word in enumerate(words[1:]) for first in {words[0], words[at]}]
+        self.pieces = [parts.best_histology_margins(pieces) for pieces in (openings, words + pairs)]
+        self.piece_leaders = [nlargest(3, margins, key=margins.__getitem__) for margins in self.pieces]
 
-    def combinations(self, retrieved: list[str]) -> list[str]:
-        histologies = self.leaders[0] + [code[:4] for code in retrieved if Morphology.parse(code)]
+    def combinations(self, suggested: list[str]) -> list[str]:
+        histologies = [*self.leaders[0], *self.piece_leaders[0], *self.piece_leaders[1], *suggested]
         endings = nlargest(_ENDINGS, product(*self.leaders[1:]), key=lambda ending: self._total(("", *ending)))
         _, grade, finer = endings[0]
         codes = []
@@ -153,7 +174,11 @@ class _Guess:
             *chances,
             *map(math.exp, chances),
             *margins,
-            self.margins[0][self.histology],
+            self.sureness,
+            *(margins.get(parsed.histology, -1.5) for margins in self.pieces),
+            *(parsed.histology == leaders[0] for leaders in self.piece_leaders),
+            int(parsed.histology or 0) / 1000 - 8,
+            parsed.histology[:3] == self.histology[:3],
             pair is not None,
             ((pair or 0) + 0.5) / (uses + 1),
             math.log1p(uses),

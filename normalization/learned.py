@@ -23,7 +23,7 @@ from clintag.normalization.morphology import PartClassifiers, without_graded_rep
 from clintag.normalization.protocol import Normalizer, NormalizerSettings
 from clintag.normalization.ranker import Lesson, Ranker
 
-_FOLDS = 4
+_FOLDS = 3
 _LEAST_CONFIDENCE = 0.005
 
 log = logging.getLogger(__name__)

@@ -3,7 +3,7 @@
 import re
 import warnings
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import pairwise
@@ -19,6 +19,7 @@ from clintag.corpus.codes import Morphology
 from clintag.corpus.files import read_json, write_json
 from clintag.corpus.languages import Language
 from clintag.normalization.entries import Entry
+from clintag.normalization.variations import variations
 
 PARTS = Morphology._fields
 # For each part, a score for each of its values.
@@ -50,7 +51,9 @@ class PartClassifiers:
     def fit(cls, entries: Sequence[Entry], language: Language) -> Self:
         from scipy import sparse
 
-        coded = [(entry, code) for entry in entries if (code := Morphology.parse(entry.code))]
+        made_up = list(variations(entries))
+        coded = [(entry, code) for entry in (*entries, *made_up) if (code := Morphology.parse(entry.code))]
+        is_made_up = np.arange(len(coded)) >= len(coded) - len(made_up)
         hashed = [_hashed(entry.text, language) for entry, _ in coded]
         features, columns, counts = np.unique(np.concatenate(hashed), return_inverse=True, return_counts=True)
         rarity = np.log1p(len(coded) / counts).astype(np.float16)
@@ -59,30 +62,38 @@ class PartClassifiers:
         matrix = sparse.csr_matrix((data, columns, ends), dtype=np.float64)
         uses = np.array([entry.uses for entry, _ in coded])
         essential = set(without_graded_repeats(entries))
-        repeats = np.array([entry not in essential for entry, _ in coded])
+        repeats = np.array([entry not in essential for entry, _ in coded]) & ~is_made_up
         fitted = []
         for part, answers in zip(PARTS, zip(*(code for _, code in coded), strict=True), strict=True):
             # A terminology knows nothing of "/H".
-            rows = {"grade": uses >= 0, "finer": (uses > 0) | (not uses.any())}.get(part, ~repeats)
+            rows = {"grade": uses >= 0, "finer": (uses > 0) | is_made_up | (not uses.any())}.get(part, ~repeats)
             weight = np.where(uses > 0, 1 + np.log(np.maximum(uses, 1)), 0.1 if part == "grade" else 1.0)
+            weight[is_made_up] = 0.4
             fitted.append(_fit_part(matrix[rows], np.array(answers)[rows], weight[rows]))
         values, weights, biases = zip(*fitted, strict=True)
         table = sparse.vstack(weights).T.tocsr()
         pairs: Counter[str] = Counter()
-        for entry, code in coded:
+        for entry, code in coded[: len(coded) - len(made_up)]:
             pairs[f"{code.histology}/{code.behaviour}"] += entry.uses
         arrays = table.indptr, table.indices.astype(np.int16), table.data.astype(np.float16)
         return cls(language, list(values), dict(pairs), features, rarity, *arrays, np.concatenate(biases).astype("f"))
 
     def margins(self, text: str) -> Scores:
+        margins = iter(self._margins(text).tolist())
+        return [dict(zip(values, margins, strict=False)) for values in self.values]
+
+    def best_histology_margins(self, texts: Iterable[str]) -> dict[str, float]:
+        best = np.max([self._margins(text) for text in texts], axis=0)
+        return dict(zip(self.values[0], best.tolist(), strict=False))
+
+    def _margins(self, text: str) -> NDArray[np.float64]:
         hashes = _hashed(text, self.language)
         places = np.minimum(self.features.searchsorted(hashes), len(self.features) - 1)
         rows = places[self.features[places] == hashes]
         counts = self.starts[rows + 1] - self.starts[rows]
         cells = np.repeat(self.starts[rows] - np.cumsum(counts) + counts, counts) + np.arange(counts.sum())
         products = self.weights[cells] * np.repeat(_unit(self.rarity[rows]), counts)
-        margins = iter((self.bias + np.bincount(self.columns[cells], products, len(self.bias))).tolist())
-        return [dict(zip(values, margins, strict=False)) for values in self.values]
+        return self.bias + np.bincount(self.columns[cells], products, len(self.bias))
 
     @cached_property
     def behaviours(self) -> dict[str, list[str]]:
@@ -146,6 +157,9 @@ def _hashed(text: str, language: Language) -> NDArray[np.uint32]:
     names = [f"first {stems[0]}", *(f"pair {a} {b}" for a, b in pairwise(["<", *content, ">"]))]
     names += [f"stem{copy} {stem}" for stem in stems for copy in range(3)]
     names += [f"grade{copy} {_ROMAN.get(n, n)}" for n in _GRADE.findall(" ".join(words)) for copy in range(12)]
+    names += [
+        f"start{copy} {word[:size]}" for word in words for size in (4, 6) if len(word) > size for copy in range(2)
+    ]
     names += [f"length{copy} {min(len(content), 6)}" for copy in range(3)]
     hashes = [crc32(name.encode()) for name in names]
     return np.unique(np.array(hashes + [code for word in words for code in _letter_grams(word)], np.uint32))

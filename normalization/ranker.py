@@ -14,8 +14,9 @@ Floats = NDArray[np.float32]
 # With fewer lessons than this, a network would learn noise.
 _ENOUGH_LESSONS = 200
 _UNITS = 32
-_STEPS = 500
-_LESSONS_A_STEP = 256
+_NETWORKS = 3
+_STEPS = 250
+_LESSONS_A_STEP = 128
 
 
 class Lesson(NamedTuple):
@@ -34,33 +35,17 @@ class Ranker:
         """The lessons come from held-out mentions, and the loss is their log-likelihood: so it is calibrated."""
         if len(lessons) < _ENOUGH_LESSONS:
             return cls({})
-        import torch
-
         rows = np.concatenate([lesson.rows for lesson in lessons])
         centre, spread = rows.mean(0), rows.std(0) + 0.05
-        inputs = torch.from_numpy((rows - centre) / spread)
-        right = torch.from_numpy(np.concatenate([lesson.right for lesson in lessons]))
-        counts = torch.tensor([len(lesson.rows) for lesson in lessons])
-        weights = torch.tensor([lesson.weight for lesson in lessons])
-        random = torch.Generator().manual_seed(0)
-        shapes = {"hidden": (len(centre), _UNITS), "hidden_bias": (_UNITS,), "out": (_UNITS,), "direct": (len(centre),)}
-        net = {name: (0.05 * torch.randn(shape, generator=random)).requires_grad_() for name, shape in shapes.items()}
-        optimizer = torch.optim.AdamW(net.values(), weight_decay=0.3)
-        places = torch.arange(int(counts.max()))
-        for step in range(_STEPS):
-            optimizer.param_groups[0]["lr"] = 0.015 * (1 - step / _STEPS)
-            chosen = torch.multinomial(weights, _LESSONS_A_STEP, replacement=True, generator=random)
-            real = places < counts[chosen, None]
-            numbers = ((counts.cumsum(0) - counts)[chosen, None] + places)[real]
-            scores = torch.full(real.shape, -1e4).masked_scatter(real, _scores(inputs[numbers], net))
-            is_right = torch.zeros_like(real).masked_scatter(real, right[numbers])
-            # The last column is "none of these".
-            scores = torch.nn.functional.pad(scores, (0, 1)).log_softmax(1)
-            is_right = torch.cat([is_right, ~is_right.any(1, keepdim=True)], dim=1)
-            optimizer.zero_grad()
-            (-scores.masked_fill(~is_right, -1e4).logsumexp(1).mean()).backward()
-            optimizer.step()
-        return cls({"centre": centre, "spread": spread, **{name: w.detach().numpy() for name, w in net.items()}})
+        nets = [_train((rows - centre) / spread, lessons, seed) for seed in range(_NETWORKS)]
+        # Side by side in one hidden layer, the networks give the mean of their scores.
+        joined = {
+            name: np.concatenate([net[name] for net in nets], axis=-1) for name in ("hidden", "hidden_bias", "out")
+        }
+        joined["out"] /= _NETWORKS
+        return cls(
+            {"centre": centre, "spread": spread, **joined, "direct": np.mean([net["direct"] for net in nets], 0)}
+        )
 
     def chances(self, rows: Floats) -> Floats:
         if self.arrays:
@@ -75,6 +60,34 @@ class Ranker:
     @classmethod
     def load(cls, folder: Path) -> Self:
         return cls(load_file(folder / "ranker.safetensors"))
+
+
+def _train(rows: Floats, lessons: Sequence[Lesson], seed: int) -> dict[str, Floats]:
+    import torch
+
+    inputs = torch.from_numpy(rows)
+    right = torch.from_numpy(np.concatenate([lesson.right for lesson in lessons]))
+    counts = torch.tensor([len(lesson.rows) for lesson in lessons])
+    weights = torch.tensor([lesson.weight for lesson in lessons])
+    random = torch.Generator().manual_seed(seed)
+    shapes = {"hidden": (rows.shape[1], _UNITS), "hidden_bias": (_UNITS,), "out": (_UNITS,), "direct": rows.shape[1:]}
+    net = {name: (0.05 * torch.randn(shape, generator=random)).requires_grad_() for name, shape in shapes.items()}
+    optimizer = torch.optim.AdamW(net.values(), weight_decay=0.3)
+    places = torch.arange(int(counts.max()))
+    for step in range(_STEPS):
+        optimizer.param_groups[0]["lr"] = 0.015 * (1 - step / _STEPS)
+        chosen = torch.multinomial(weights, _LESSONS_A_STEP, replacement=True, generator=random)
+        real = places < counts[chosen, None]
+        numbers = ((counts.cumsum(0) - counts)[chosen, None] + places)[real]
+        scores = torch.full(real.shape, -1e4).masked_scatter(real, _scores(inputs[numbers], net))
+        is_right = torch.zeros_like(real).masked_scatter(real, right[numbers])
+        # The last column is "none of these".
+        scores = torch.nn.functional.pad(scores, (0, 1)).log_softmax(1)
+        is_right = torch.cat([is_right, ~is_right.any(1, keepdim=True)], dim=1)
+        optimizer.zero_grad()
+        (-scores.masked_fill(~is_right, -1e4).logsumexp(1).mean()).backward()
+        optimizer.step()
+    return {name: values.detach().numpy() for name, values in net.items()}
 
 
 def _scores(inputs: Any, net: dict[str, Any]) -> Any:

@@ -33,11 +33,12 @@ log = logging.getLogger(__name__)
 @dataclass(frozen=True)
 class CrfSettings:
     features: tuple[Group, ...] = get_args(Group)
-    c1: float = 0.05
-    c2: float = 0.1
-    iterations: int = 80
+    # The L1 and L2 penalties for each 100,000 tokens of training text, so that they suit any size of corpus.
+    c1: float = 0.06
+    c2: float = 0.3
+    iterations: int = 70
     # The share kept of the sentences in which neither the annotators nor the dictionary saw anything.
-    empty_sentences: float = 0.4
+    empty_sentences: float = 0.35
     threshold: float = 0.35
     # The published run 2: words left outside get their dictionary label.
     backoff: bool = False
@@ -72,7 +73,8 @@ class CrfTagger(Tagger):
         sentences = [splitter.split(document.text) for document in documents]
         gold = [spans.gold_spans(d, split, labels) for d, split in zip(documents, sentences, strict=True)]
         spans.require_some(gold)
-        nested = any(spans.overlap(found) for document in gold for found in document)
+        nested = spans.often_overlap([found for document in gold for found in document])
+        scale = sum(len(sentence) for document in sentences for sentence in document) / 100_000
 
         def examples(innermost: bool) -> Iterator[tuple[Rows, list[str]]]:
             names, chance = spans.tag_names(labels), random.Random(resources.seed)
@@ -86,7 +88,7 @@ class CrfTagger(Tagger):
         for innermost, path in enumerate(paths):
             if not path.exists():
                 log.info("Fitting the CRF for %s mentions", path.stem)
-                _train(examples(bool(innermost)), settings, path)
+                _train(examples(bool(innermost)), settings, scale, path)
         return cls(settings, labels, splitter, features, [path.read_bytes() for path in paths])
 
     def propose(self, documents: Sequence[Document]) -> list[Document]:
@@ -192,7 +194,7 @@ def _has_match(rows: Rows) -> bool:
     return any(row and row[-1].startswith(("seen", "longest")) for row in rows)
 
 
-def _train(examples: Iterator[tuple[Rows, list[str]]], settings: CrfSettings, path: Path) -> None:
+def _train(examples: Iterator[tuple[Rows, list[str]]], settings: CrfSettings, scale: float, path: Path) -> None:
     from sklearn_crfsuite import CRF
 
     for_rows, for_tags = tee(examples)
@@ -200,8 +202,8 @@ def _train(examples: Iterator[tuple[Rows, list[str]]], settings: CrfSettings, pa
         # Without a file name, the wrapper leaves a copy of the model in the system's temporary folder.
         CRF(
             algorithm="lbfgs",
-            c1=settings.c1,
-            c2=settings.c2,
+            c1=settings.c1 * scale,
+            c2=settings.c2 * scale,
             max_iterations=settings.iterations,
             all_possible_transitions=True,
             model_filename=str(partial),

@@ -1,7 +1,7 @@
 """Between mentions, token spans and BIOES tags."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -50,6 +50,12 @@ def gold_spans(document: Document, sentences: Sequence[Sentence], labels: Sequen
 
 def overlap(spans: Iterable[Span]) -> bool:
     return any(after.start < before.end for before, after in pairwise(sorted(spans)))
+
+
+def often_overlap(sentences: Sequence[Collection[Span]]) -> bool:
+    """Where under 2% of mentions overlap, a model for the inner ones is wrong more often than right."""
+    inner = sum(len(spans) - len(_flat_layer(spans, innermost=False)) for spans in sentences)
+    return inner >= 0.02 * sum(map(len, sentences))
 
 
 def encode(spans: Iterable[Span], length: int, innermost: bool = False) -> list[int]:

@@ -53,7 +53,8 @@ class NeuralSettings:
     features: tuple[Group, ...] = ("dictionary",)
     # From 2, the CRF's out-of-fold marginals are an input too.
     stacking_folds: int = 0
-    # Networks whose probabilities are averaged. Every second one is blind to `features`: it errs differently.
+    # Networks whose probabilities are averaged. On a large corpus every second one
+    # is blind to `features`, so that it errs differently.
     networks: int = 2
     threshold: float = 0.5
     network: NetworkSettings = field(default_factory=NetworkSettings)

@@ -24,6 +24,8 @@ from clintag.taggers.neural.training import Epoch, Trainer
 from clintag.taggers.protocol import Tagger
 
 _TAGGING_BATCH_TOKENS = 3000
+# In tokens. With fewer, a network without the dictionary is too weak to help.
+_ENOUGH_TO_GO_BLIND = 150_000
 _SPAN_WIDTHS = range(8, 33)
 
 
@@ -77,7 +79,8 @@ class NeuralTagger(Tagger):
         for number in range(settings.networks):
             seed = 1000 * resources.seed + number
             torch.manual_seed(seed)
-            network = Network(settings.network, sizes, bool(number % 2), reader.stack.tuned)
+            blind = number % 2 == 1 and len(table.tokens) >= _ENOUGH_TO_GO_BLIND
+            network = Network(settings.network, sizes, blind, reader.stack.tuned)
             trainer = Trainer(network, Examples(table, examples, sizes, settings.schedule), device, seed)
             checkpoint = resources.workspace / f"checkpoint-{number + 1}.pt"
             tagger.curves.append(trainer.run(lambda net: tagger._f1(net, held) if held else None, checkpoint))
@@ -119,7 +122,7 @@ class NeuralTagger(Tagger):
     def save(self, folder: Path) -> None:
         self.reader.save(folder)
         shape = {"labels": self.labels, "sizes": asdict(self.networks[0].sizes), "vocabulary": asdict(self.vocabulary)}
-        write_json(folder / "network.json", shape)
+        write_json(folder / "network.json", {**shape, "blind": [network.blind for network in self.networks]})
         for number, network in enumerate(self.networks, 1):
             # A fine-tuned encoder is saved with the other embeddings.
             own = {name: w.half().cpu() for name, w in network.state_dict().items() if not name.startswith("encoder.")}
@@ -129,7 +132,7 @@ class NeuralTagger(Tagger):
     def load(cls, folder: Path, settings: NeuralSettings, language: Language, device: str = "auto") -> Self:
         stored = read_json(folder / "network.json")
         reader = Reader.load(folder, settings, language, device)
-        networks = [Network(settings.network, Sizes(**stored["sizes"]), bool(n % 2)) for n in range(settings.networks)]
+        networks = [Network(settings.network, Sizes(**stored["sizes"]), blind) for blind in stored["blind"]]
         for number, network in enumerate(networks, 1):
             network.load_state_dict(load_file(folder / f"network-{number}.safetensors"))
             network.encoder = reader.stack.tuned

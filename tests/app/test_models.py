@@ -1,5 +1,7 @@
 import json
 import shutil
+import tomllib
+from dataclasses import asdict
 from pathlib import Path
 
 import pytest
@@ -83,3 +85,9 @@ def test_a_wrong_setting_is_named(tmp_path, content, cause):
     (tmp_path / "s.toml").write_text(content)
     with pytest.raises(ClintagError, match=cause):
         read_settings(str(tmp_path / "s.toml"))
+
+
+def test_the_manual_lists_every_setting_with_its_default():
+    manual = (EXAMPLE.parents[1] / "docs/settings.md").read_text("utf-8")
+    listed = tomllib.loads(manual.partition("```toml")[2].partition("```")[0])
+    assert listed == json.loads(json.dumps(asdict(read_settings())))

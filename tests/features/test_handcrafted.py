@@ -1,5 +1,4 @@
 from dataclasses import replace
-from typing import get_args
 
 import pytest
 
@@ -9,9 +8,10 @@ from clintag.corpus.sentences import Splitter
 from clintag.corpus.terms import Term
 from clintag.corpus.tokens import tokenize
 from clintag.features.dictionary import Dictionary
-from clintag.features.handcrafted import Group, Handcrafted
+from clintag.features.handcrafted import Handcrafted
 from clintag.features.lexicon import Lexicon
 from clintag.features.pos import add_pos
+from clintag.features.resources import Resources
 from tests.samples import marked
 
 FRENCH = get_language("fr")
@@ -26,12 +26,24 @@ OF_CANCER = {
 }
 
 
-@pytest.mark.parametrize("group", get_args(Group))
+@pytest.mark.parametrize("group", OF_CANCER)
 def test_each_group_gives_its_own_features_only(group):
     dictionary = Dictionary.learn([NOTE], FRENCH, None) if group == "dictionary" else None
     (rows,) = Handcrafted((group,), FRENCH, dictionary).rows(NOTE, Splitter().split(NOTE.text))
     assert {name for name, features in OF_CANCER.items() if features & set(rows[1])} == {group}
     assert OF_CANCER[group] <= set(rows[1])
+
+
+def test_clusters_come_from_unlabelled_text_and_survive_saving(tmp_path):
+    def rows(features):
+        return list(features.rows(NOTE, Splitter().split(NOTE.text)))
+
+    resources = Resources(FRENCH, tmp_path, tmp_path)
+    assert rows(Handcrafted.learn(("clusters",), [NOTE], resources)) == [[[]] * 5]
+    learned = Handcrafted.learn(("clusters",), [NOTE], replace(resources, unlabelled=["un cancer du rein gauche"]))
+    learned.save(tmp_path)
+    assert len(rows(learned)[0][2]) == 10
+    assert rows(Handcrafted.load(tmp_path, ("clusters",), FRENCH)) == rows(learned)
 
 
 def test_training_never_sees_its_own_annotations():

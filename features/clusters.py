@@ -1,0 +1,60 @@
+"""Clusters of word vectors, so that the CRF treats a new word like the known ones that it resembles."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+from safetensors.numpy import load_file, save_file
+
+from clintag.corpus.tokens import Token
+from clintag.features.embeddings import trained_in_cache
+from clintag.features.resources import Resources
+from clintag.features.settings import EmbeddingSettings
+from clintag.features.vectors import Floats, WordVectors, standardized
+
+_SIZES = (48, 256, 1024)
+_COMMONEST_WORDS = 15_000
+
+
+@dataclass(frozen=True)
+class WordClusters:
+    vectors: WordVectors
+    # For each size, from coarse to fine.
+    centres: list[Floats]
+
+    @classmethod
+    def learn(cls, resources: Resources) -> Self:
+        """From the unlabelled text alone, so that every fold has the same."""
+        from sklearn.cluster import MiniBatchKMeans
+
+        vectors = WordVectors.load(trained_in_cache(EmbeddingSettings("medical"), resources.unlabelled, resources))
+        points = standardized(vectors.rows[: min(len(vectors.words), _COMMONEST_WORDS)].astype(np.float32))
+        searches = (
+            MiniBatchKMeans(
+                min(size, len(points)), init="random", n_init=1, batch_size=4096, max_iter=30, random_state=0
+            )
+            for size in _SIZES
+        )
+        return cls(vectors, [search.fit(points).cluster_centers_ for search in searches])
+
+    def of(self, tokens: Sequence[Token]) -> list[tuple[int, ...]]:
+        """Each token's cluster at each size."""
+        distinct = list({token.word: token for token in tokens}.values())
+        points = self.vectors.embed(distinct)
+        nearest = [(points @ each.T - (each * each).sum(1) / 2).argmax(1).tolist() for each in self.centres]
+        clusters = dict(zip((token.word for token in distinct), zip(*nearest, strict=True), strict=True))
+        return [clusters[token.word] for token in tokens]
+
+    def save(self, folder: Path) -> None:
+        folder.mkdir()
+        self.vectors.save(folder)
+        save_file(
+            {str(size): each for size, each in zip(_SIZES, self.centres, strict=True)}, folder / "centres.safetensors"
+        )
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        stored = load_file(folder / "centres.safetensors")
+        return cls(WordVectors.load(folder), [stored[str(size)] for size in _SIZES])
