@@ -8,7 +8,8 @@ PYTHON ?= python3
 BIN := .venv/bin
 CLINTAG := $(BIN)/clintag
 PIP := $(BIN)/pip install --quiet --constraint constraints.txt
-SOURCE_FOLDERS := $(shell find app assertion corpus eval features normalization taggers -type d ! -name __pycache__)
+# With a final dot, so that Make takes no folder for a target of the same name.
+SOURCE_FOLDERS := $(addsuffix /.,$(shell find app assertion corpus eval features normalization taggers -type d ! -name __pycache__))
 
 # A user's paths reach the shell as variables, so that no character in them is ever run.
 override FILE := $(value FILE)

@@ -108,17 +108,20 @@ def _in_document(outcomes: Sequence[Outcome], made: list[tuple[int, Mistake]]) -
     for start, end in stretches:
         errors = [(system, m.kind, m.mention.label) for system, m in made if start <= m.mention.start < end]
         if errors:
-            before = _SENTENCE_END.split(text[max(start - _CONTEXT, 0) : start + 1])[-1][:-1]
-            after = text[end : end + _CONTEXT]
-            stop = _SENTENCE_END.search(after)
             readings = [list(pieces(text, side, start, end)) for side in sides]
-            yield Disagreement(
-                outcomes[0].gold.id,
-                list(dict.fromkeys(errors)),
-                before,
-                after[: stop.start() + 1] if stop else after,
-                readings,
-            )
+            yield Disagreement(outcomes[0].gold.id, list(dict.fromkeys(errors)), *_context(text, start, end), readings)
+
+
+def _context(text: str, start: int, end: int) -> tuple[str, str]:
+    """The rest of the sentence on either side, shortened at a word if it is long."""
+    before = _SENTENCE_END.split(text[max(start - _CONTEXT, 0) : start + 1])[-1][:-1]
+    after = text[end : end + _CONTEXT]
+    if stop := _SENTENCE_END.search(after):
+        after = after[: stop.start() + 1]
+    return (
+        "… " + before.partition(" ")[2] if len(before) == _CONTEXT else before,
+        after.rpartition(" ")[0] + " …" if len(after) == _CONTEXT else after,
+    )
 
 
 def _size(disagreement: Disagreement) -> int:

@@ -16,8 +16,16 @@ def resolve_device(name: str) -> torch.device:
     return torch.device("cuda" if name != "cpu" and torch.cuda.is_available() else "cpu")
 
 
+def quick_type(device: torch.device) -> torch.dtype:
+    """Sixteen bits where the hardware computes in them; an older CPU would only imitate that, slowly."""
+    if device.type == "cuda":
+        return torch.float16
+    return torch.bfloat16 if torch.cpu.get_capabilities().get("avx512_bf16") else torch.float32
+
+
 def mixed_precision(device: torch.device) -> torch.autocast:
-    return torch.autocast(device.type, dtype=torch.float16, enabled=device.type == "cuda")
+    narrow = quick_type(device)
+    return torch.autocast(device.type, narrow) if narrow != torch.float32 else torch.autocast("cpu", enabled=False)
 
 
 @contextmanager

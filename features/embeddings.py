@@ -2,8 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
+from operator import attrgetter
 from pathlib import Path
-from typing import TYPE_CHECKING, Protocol, Self
+from typing import TYPE_CHECKING, NamedTuple, Protocol, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,13 +13,13 @@ from numpy.typing import NDArray
 from clintag.corpus.document import digest
 from clintag.corpus.errors import ClintagError
 from clintag.corpus.files import replacing
-from clintag.corpus.tokens import Token
+from clintag.corpus.tokens import Sentence, Token
 from clintag.features.resources import Resources
 from clintag.features.settings import EmbeddingSettings
 from clintag.features.vectors import Floats, WordVectors, passages
 
 if TYPE_CHECKING:
-    from torch import nn
+    from clintag.features.transformer import Transformer
 
 # Part of every cache key: raise it when the same inputs would give other embeddings.
 _CACHE_FORMAT = 1
@@ -31,6 +33,21 @@ class Embedding(Protocol):
         """A row for each token of one whole document."""
 
     def save(self, folder: Path) -> None: ...
+
+
+class Embedded(NamedTuple):
+    """Distinct vectors, of which the first is zeros for padding, and the number of each token's vector."""
+
+    vectors: NDArray[np.float16]
+    numbers: NDArray[np.intp]
+
+    def beside(self, encoder: "Transformer | None", documents: Sequence[Sequence[Sentence]]) -> "Embedded":
+        """With what a fine-tuned encoder makes of the same tokens. It reads them as it was taught, by sentence."""
+        if not encoder:
+            return self
+        encoded = [np.zeros((1, encoder.width), np.float16), *map(encoder.embed_sentences, documents)]
+        vectors = np.hstack([self.vectors[np.append(0, self.numbers)], np.concatenate(encoded, dtype=np.float16)])
+        return Embedded(vectors, np.arange(1, len(vectors)))
 
 
 @dataclass(frozen=True)
@@ -49,7 +66,7 @@ class Stack:
         return sum(embedding.width for embedding in self.embeddings)
 
     @property
-    def tuned(self) -> "nn.Module | None":
+    def tuned(self) -> "Transformer | None":
         """The encoder that learns with the network, and so is left out of `embed`."""
         tuned = (e for e, settings in zip(self.embeddings, self.settings, strict=True) if settings.fine_tune)
         return next(tuned, None)  # type: ignore[return-value]
@@ -61,6 +78,20 @@ class Stack:
             if not settings.fine_tune
         ]
         return np.hstack([np.zeros((len(tokens), 0), np.float16), *parts])
+
+    def embed_frozen(self, documents: Sequence[Sequence[Sentence]], cache: Path | None = None) -> Embedded:
+        padding = np.zeros((1, self.embed([]).shape[1]), np.float16)
+        if all(isinstance(embedding, WordVectors) for embedding in self.embeddings):
+            tokens = list(chain.from_iterable(chain.from_iterable(documents)))
+            words = list(map(attrgetter("word"), tokens))
+            examples = dict(zip(words, tokens, strict=True))
+            numbers = map({word: number for number, word in enumerate(examples, 1)}.__getitem__, words)
+            return Embedded(np.vstack([padding, self.embed(list(examples.values()))]), np.fromiter(numbers, np.intp))
+        vectors = np.vstack([padding, *(self.embed(list(chain.from_iterable(each)), cache) for each in documents)])
+        return Embedded(vectors, np.arange(1, len(vectors)))
+
+    def embed_all(self, documents: Sequence[Sequence[Sentence]], cache: Path | None = None) -> Embedded:
+        return self.embed_frozen(documents, cache).beside(self.tuned, documents)
 
     def save(self, folder: Path) -> None:
         for number, embedding in enumerate(self.embeddings, 1):

@@ -12,7 +12,7 @@ from torch import Tensor, nn
 
 from clintag.corpus.errors import ClintagError
 from clintag.corpus.tokens import Sentence, Token
-from clintag.features.devices import mixed_precision, resolve_device
+from clintag.features.devices import memory_guard, quick_type, resolve_device
 from clintag.features.settings import EmbeddingSettings
 from clintag.features.vectors import Floats
 
@@ -21,6 +21,7 @@ _WINDOW = 254
 _MARGIN = 12
 _PIECES_PER_WORD = 8
 _WINDOWS_AT_ONCE = 8
+_SENTENCES_AT_ONCE = 64
 
 
 class _Window(NamedTuple):
@@ -58,9 +59,10 @@ class Transformer(nn.Module):
                 f"{source}: cannot load this encoder. Check its name, or download it and give its folder."
             ) from error
         # Stored in half precision, so rounded from the start.
-        model.half().float().requires_grad_(settings.fine_tune)
-        model.get_input_embeddings().requires_grad_(False)
-        return cls(model, tokenizer, layers).to(resolve_device(device)).eval()
+        place = resolve_device(device)
+        model.half().to(place, torch.float32 if settings.fine_tune else quick_type(place))
+        model.requires_grad_(settings.fine_tune).get_input_embeddings().requires_grad_(False)
+        return cls(model, tokenizer, layers).eval()
 
     @property
     def width(self) -> int:
@@ -71,14 +73,21 @@ class Transformer(nn.Module):
         sha = hashlib.sha256(repr((self.layers, sorted(self.tokenizer.get_vocab().items()))).encode())
         for name, weights in self.model.state_dict().items():
             if not name.startswith("pooler"):  # Unused, and random where the checkpoint lacks it.
-                sha.update(weights.cpu().contiguous().numpy())
+                sha.update(weights.cpu().contiguous().view(torch.uint8).numpy())
         return sha.hexdigest()
 
     def embed(self, tokens: Sequence[Token]) -> Floats:
-        if not tokens:
-            return np.zeros((0, self.width), np.float32)
-        with torch.inference_mode(), mixed_precision(self.model.device):
-            return self([list(tokens)])[0].cpu().numpy()
+        return self.embed_sentences([list(tokens)] if tokens else [])
+
+    @memory_guard()
+    @torch.inference_mode()
+    def embed_sentences(self, sentences: Sequence[Sentence]) -> Floats:
+        """A row for each token, with each sentence read on its own."""
+        rows = [np.zeros((0, self.width), np.float32)]
+        for start in range(0, len(sentences), _SENTENCES_AT_ONCE):
+            batch = sentences[start : start + _SENTENCES_AT_ONCE]
+            rows += [each[: len(tokens)] for each, tokens in zip(self(batch).cpu().numpy(), batch, strict=True)]
+        return np.concatenate(rows)
 
     def forward(self, sentences: Sequence[Sentence]) -> Tensor:
         """Vectors [sentences, tokens, width]."""
@@ -97,10 +106,9 @@ class Transformer(nn.Module):
                 )
             )
             hidden = self.model(input_ids=pieces, attention_mask=attended, output_hidden_states=True).hidden_states
-            mixed = torch.stack([nn.functional.layer_norm(hidden[layer], (self.width,)) for layer in self.layers]).sum(
-                0
-            )
-            sums.index_add_(0, owners.flatten() % len(sums), mixed.flatten(0, 1).float())
+            chosen = torch.stack([hidden[layer] for layer in self.layers]).float()
+            mixed = nn.functional.layer_norm(chosen, (self.width,)).sum(0)
+            sums.index_add_(0, owners.flatten() % len(sums), mixed.flatten(0, 1))
         return nn.functional.layer_norm(sums[:-1], (self.width,)).view(len(sentences), length, self.width)
 
     def _windows(self, tokens: Sentence, first_row: int) -> Iterator[_Window]:
@@ -119,8 +127,9 @@ class Transformer(nn.Module):
             )
 
     def save(self, folder: Path) -> None:
+        working = self.model.dtype
         self.model.half().save_pretrained(folder)
-        self.model.float()
+        self.model.to(working)
         self.tokenizer.save_pretrained(folder)
 
 

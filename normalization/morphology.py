@@ -86,7 +86,7 @@ class PartClassifiers:
         best = np.max([self._margins(text) for text in texts], axis=0)
         return dict(zip(self.values[0], best.tolist(), strict=False))
 
-    def _margins(self, text: str) -> NDArray[np.float64]:
+    def _margins(self, text: str) -> NDArray[np.floating]:
         hashes = _hashed(text, self.language)
         places = np.minimum(self.features.searchsorted(hashes), len(self.features) - 1)
         rows = places[self.features[places] == hashes]

@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 
 from clintag.corpus.codes import Morphology
 from clintag.corpus.document import Mention
-from clintag.taggers.neural.inputs import Batch, RowNumbers, TokenTable, by_length, padded
+from clintag.taggers.neural.batches import Batch, padded
+from clintag.taggers.neural.inputs import RowNumbers, TokenTable, by_length
 from clintag.taggers.neural.network import Sizes, Targets
 from clintag.taggers.neural.settings import Schedule
 from clintag.taggers.spans import Span, encode
@@ -49,7 +50,7 @@ class Examples:
         lucky = random.random(len(self.examples)) < self.schedule.easy_sentences
         chosen = random.permutation(np.flatnonzero(self._has_mention | (last_losses > _MISTAKE) | lucky)).tolist()
         shown = [self._varied(self.examples[number], random) for number in chosen]
-        batches = list(by_length([len(e.rows) for e in shown], range(len(shown)), self.batch_tokens))
+        batches = list(by_length([len(e.rows) for e in shown], self.batch_tokens))
         random.shuffle(batches)
         return [([chosen[at] for at in batch], [shown[at] for at in batch]) for batch in batches]
 
@@ -57,7 +58,7 @@ class Examples:
         self, examples: Sequence[Example], random: np.random.Generator, device: torch.device
     ) -> tuple[Batch, Targets]:
         capitals = random.random(len(examples)) < self.schedule.capitals
-        batch = self.table.batch([example.rows for example in examples], device, capitals)
+        batch = Batch.of(self.table, [example.rows for example in examples], capitals, device)
         layers = range(self.sizes.nesting)
         tags = np.stack([padded([encode(e.kinds, len(e.rows), bool(inner)) for e in examples]) for inner in layers])
         spans = np.zeros((*batch.mask.shape, self.sizes.widths, self.sizes.labels), np.float32)

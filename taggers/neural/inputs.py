@@ -1,17 +1,18 @@
-"""Documents as arrays, and arrays as batches."""
+"""Documents as arrays: a row for each token."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from functools import lru_cache
+from itertools import chain, pairwise, repeat
+from operator import attrgetter
 from typing import NamedTuple, Self
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
-from torch import Tensor
 
 from clintag.corpus.tokens import Sentence, Token
+from clintag.features.embeddings import Embedded
 from clintag.features.handcrafted import Rows
 
 # A sentence is the numbers of its rows in a TokenTable.
@@ -21,17 +22,17 @@ PADDING = 0
 MARK, NUMBER, CAPITALS, LOWER, TITLE, MIXED = range(1, 7)
 CASES = 7
 SPELLING_LENGTH = 20
+LETTER_WINDOW = 4
 
 _UNKNOWN_LETTER = 1
 _GLUED = "glued"
 
 
 class Reading(NamedTuple):
-    """All that is known of one document's tokens before the network sees them."""
+    """One document's sentences, and the features of its tokens if the model has any."""
 
     sentences: list[Sentence]
     marks: Rows
-    vectors: NDArray[np.float16]
 
 
 @dataclass(frozen=True)
@@ -47,72 +48,52 @@ class Vocabulary:
         return cls(_numbered(letters, first=_UNKNOWN_LETTER + 1), _numbered(marks + Counter({_GLUED: 3}), first=1))
 
 
-class Batch(NamedTuple):
-    """Axes: B sentences, T tokens, V distinct words."""
-
-    mask: Tensor  # [B, T]
-    vectors: Tensor  # [B, T, width]
-    cases: Tensor  # [B, T]
-    marks: Tensor  # [B, T, most marks]
-    words: Tensor  # [B, T], into spellings
-    spellings: Tensor  # [V, SPELLING_LENGTH]
-    sentences: list[Sentence]
-
-
 class TokenTable:
     """A row for every token of some documents. Row 0 is padding."""
 
-    def __init__(self, readings: Sequence[Reading], vocabulary: Vocabulary) -> None:
+    def __init__(self, readings: Sequence[Reading], embedded: Embedded, vocabulary: Vocabulary) -> None:
         sentences = [sentence for reading in readings for sentence in reading.sentences]
-        self.tokens = [Token(0, 0, "", ""), *(token for sentence in sentences for token in sentence)]
+        self.tokens = [Token(0, 0, "", ""), *chain.from_iterable(sentences)]
         starts = np.cumsum([1, *map(len, sentences)])
-        self.sentences = [np.arange(start, end) for start, end in pairwise(starts)]
-        padding = np.zeros((1, readings[0].vectors.shape[1]), np.float16)
-        self._vectors = np.concatenate([padding, *(reading.vectors for reading in readings)])
-        self._cases = np.array([PADDING, *(_case(token.form) for token in self.tokens[1:])])
-        numbers: dict[str, int] = {}
-        self._words = np.array([numbers.setdefault(token.word, len(numbers)) for token in self.tokens])
-        self._spellings = np.array([_spelling(word, vocabulary) for word in numbers])
-        marks = [[], *(row for reading in readings for row in reading.marks)]
-        self._marks = np.zeros((len(marks), 1 + max(map(len, marks))), np.int32)
-        for index, row in enumerate(marks):
+        self.sentences = [np.arange(start, end) for start, end in pairwise(starts.tolist())]
+        # The document that each row belongs to.
+        sizes = [sum(map(len, reading.sentences)) for reading in readings]
+        self.owners = np.repeat(np.arange(-1, len(readings)), [1, *sizes])
+        self.vectors, self.vector_numbers = embedded.vectors, np.append(PADDING, embedded.numbers)
+
+        self._letters = vocabulary.letters
+        forms = list(map(attrgetter("form"), self.tokens))
+        examples = dict(zip(forms, self.tokens, strict=True))
+        self._words = [token.word for token in examples.values()]
+        self.forms = _array(map({form: number for number, form in enumerate(examples)}.__getitem__, forms))
+        self.cases = _array(map(_case, examples))[self.forms]
+
+        marks = [row for reading in readings for row in reading.marks]
+        self.marks = np.zeros((len(self.tokens), 1 + max(map(len, marks), default=0)), np.int32)
+        for index, row in enumerate(marks, 1):
             if row:
-                self._marks[index, 1 : 1 + len(row)] = [vocabulary.marks.get(mark, PADDING) for mark in row]
+                self.marks[index, 1 : 1 + len(row)] = [vocabulary.marks.get(mark, PADDING) for mark in row]
         # Only letters glued to digits count, as in "T3N0": spacing around marks varies with the typist.
-        glued = [
-            before.end == token.start and before.word.isalnum() and token.word.isalnum()
-            for before, token in pairwise(self.tokens)
-        ]
-        self._marks[1:, 0] = np.array(glued) * vocabulary.marks[_GLUED]
-        self._marks[starts[:-1], 0] = PADDING
+        plain = _array(map(str.isalnum, self._words))[self.forms]
+        touching = _array(map(attrgetter("end"), self.tokens))[:-1] == _array(map(attrgetter("start"), self.tokens))[1:]
+        self.marks[1:, 0] = (touching & plain[:-1] & plain[1:]) * vocabulary.marks[_GLUED]
+        self.marks[starts[:-1], 0] = PADDING
+        self._spellings = np.full((len(examples), SPELLING_LENGTH), -1)
 
-    def batch(
-        self, sentences: Sequence[RowNumbers], device: torch.device, capitals: NDArray[np.bool_] | None = None
-    ) -> Batch:
-        rows = padded(sentences)
-        cases = self._cases[rows]
-        if capitals is not None:
-            cases[capitals] = np.minimum(cases[capitals], CAPITALS)
-        distinct, words = np.unique(self._words[rows], return_inverse=True)
-        arrays = (rows > 0, self._vectors[rows], cases, self._marks[rows], words.reshape(rows.shape))
-        mask, vectors, case, marks, word, spellings = (
-            torch.from_numpy(array).to(device, non_blocking=True) for array in (*arrays, self._spellings[distinct])
-        )
-        tokens = [list(map(self.tokens.__getitem__, sentence.tolist())) for sentence in sentences]
-        return Batch(mask, vectors, case, marks, word, spellings, tokens)
+    def spellings(self, forms: RowNumbers) -> RowNumbers:
+        """The letters of these forms, worked out when first asked for."""
+        if new := forms[self._spellings[forms, 0] < 0].tolist():
+            self._spellings[new] = [_spelling(self._words[form], self._letters) for form in new]
+        return self._spellings[forms]
+
+    def tokens_of(self, sentences: Iterable[RowNumbers]) -> list[Sentence]:
+        return [list(map(self.tokens.__getitem__, sentence.tolist())) for sentence in sentences]
 
 
-def padded(sequences: Sequence[Sequence[int] | RowNumbers]) -> RowNumbers:
-    matrix = np.zeros((len(sequences), max(map(len, sequences))), np.intp)
-    for row, sequence in zip(matrix, sequences, strict=True):
-        row[: len(sequence)] = sequence
-    return matrix
-
-
-def by_length(lengths: Sequence[int], order: Iterable[int], tokens: int) -> Iterator[list[int]]:
-    """Batches of like length with at most so many tokens, padding included. `order` breaks ties."""
+def by_length(lengths: Sequence[int], tokens: int) -> Iterator[list[int]]:
+    """Batches of like length with at most so many tokens, padding included."""
     batch: list[int] = []
-    for index in sorted(order, key=lengths.__getitem__):
+    for index in sorted(range(len(lengths)), key=lengths.__getitem__):
         if batch and (len(batch) + 1) * lengths[index] > tokens:
             yield batch
             batch = []
@@ -121,18 +102,22 @@ def by_length(lengths: Sequence[int], order: Iterable[int], tokens: int) -> Iter
         yield batch
 
 
+def _array(values: Iterable[int]) -> RowNumbers:
+    return np.fromiter(values, np.intp)
+
+
 def _numbered(counts: Counter[str], first: int) -> dict[str, int]:
     return {name: number for number, name in enumerate(sorted(n for n in counts if counts[n] >= 3), first)}
 
 
+@lru_cache(maxsize=200_000)
 def _case(form: str) -> int:
-    if not form[0].isalpha():
-        return NUMBER if form[0].isdigit() else MARK
+    if not form[:1].isalpha():
+        return PADDING if not form else NUMBER if form[0].isdigit() else MARK
     return LOWER if form.islower() else CAPITALS if form.isupper() else TITLE if form.istitle() else MIXED
 
 
-def _spelling(word: str, vocabulary: Vocabulary) -> list[int]:
+def _spelling(word: str, letters: dict[str, int]) -> list[int]:
     room = SPELLING_LENGTH - 2
     kept = word if len(word) <= room else word[: room // 2] + word[-room // 2 :]
-    letters = [PADDING, *(vocabulary.letters.get(letter, _UNKNOWN_LETTER) for letter in kept)]
-    return letters + [PADDING] * (SPELLING_LENGTH - len(letters))
+    return [PADDING, *map(letters.get, kept, repeat(_UNKNOWN_LETTER)), *[PADDING] * (room + 1 - len(kept))]

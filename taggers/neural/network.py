@@ -1,5 +1,6 @@
 """The network: stacked inputs, a BiLSTM, and on top a CRF with a score for each span beside it.
 
+This is how it learns; `predictor` is how it tags.
 Axes: L layers of nesting, B sentences, T tokens, K tags, W span widths, Y labels.
 """
 
@@ -10,8 +11,10 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from clintag.features.transformer import Transformer
+from clintag.taggers.neural.batches import Batch
 from clintag.taggers.neural.chain import Chain
-from clintag.taggers.neural.inputs import CASES, PADDING, Batch
+from clintag.taggers.neural.inputs import CASES, LETTER_WINDOW, PADDING
 from clintag.taggers.neural.settings import NetworkSettings
 
 _LETTER_WIDTH = 24
@@ -42,7 +45,9 @@ class Targets(NamedTuple):
 
 
 class Network(nn.Module):
-    def __init__(self, settings: NetworkSettings, sizes: Sizes, blind: bool, encoder: nn.Module | None = None) -> None:
+    def __init__(
+        self, settings: NetworkSettings, sizes: Sizes, blind: bool, encoder: Transformer | None = None
+    ) -> None:
         super().__init__()
         self.settings, self.sizes, self.blind = settings, sizes, blind
         self.encoder = encoder
@@ -62,7 +67,7 @@ class Network(nn.Module):
 
     def loss(self, batch: Batch, targets: Targets) -> Tensor:
         """One loss [B] for each sentence."""
-        states = self._states(batch)
+        states = self.states(batch)
         loss = self.chain.loss(self._emissions(states), targets.tags, batch.mask).mean(0)
         if self.span_scorer:
             scores, fits = self.span_scorer(states, batch.mask)
@@ -73,17 +78,7 @@ class Network(nn.Module):
             loss = loss + 0.5 * (each * fits).sum((1, 2, 3)) + 0.1 * (kinds * batch.mask).sum(1)
         return loss
 
-    def span_chances(self, batch: Batch) -> Tensor:
-        """The probability [B, T, W, Y] of a mention from token t to token t + w."""
-        states = self._states(batch)
-        widths = min(self.sizes.widths, states.shape[1])
-        chances = self.chain.span_marginals(self._emissions(states), batch.mask, widths).amax(0)
-        if not self.span_scorer:
-            return chances
-        scores, fits = self.span_scorer(states, batch.mask)
-        return (chances + scores.sigmoid() * fits) / 2
-
-    def _states(self, batch: Batch) -> Tensor:
+    def states(self, batch: Batch) -> Tensor:
         vectors = batch.vectors.float()
         if self.encoder:
             vectors = torch.cat([vectors, self.encoder(batch.sentences)], dim=2)
@@ -96,7 +91,7 @@ class Network(nn.Module):
         marks = self.marks(seen.flatten(0, 1)).unflatten(0, batch.mask.shape)
         parts = [vectors, self.case(batch.cases), marks]
         if self.spelling:
-            parts.append(functional.embedding(batch.words, self.spelling(batch.spellings)))
+            parts.append(functional.embedding(batch.forms, self.spelling(batch.spellings)))
         states = torch.cat(parts, dim=2)
         for lstm in self.lstms:
             states = lstm(self._dropout(states), batch.mask)
@@ -116,10 +111,10 @@ class _Spelling(nn.Module):
     def __init__(self, letters: int, filters: int) -> None:
         super().__init__()
         self.letters = nn.Embedding(letters, _LETTER_WIDTH, padding_idx=PADDING)
-        self.filters = nn.Linear(4 * _LETTER_WIDTH, filters)
+        self.filters = nn.Linear(LETTER_WINDOW * _LETTER_WIDTH, filters)
 
     def forward(self, spellings: Tensor) -> Tensor:
-        windows = self.letters(spellings.unfold(1, 4, 1)).flatten(2)
+        windows = self.letters(spellings.unfold(1, LETTER_WINDOW, 1)).flatten(2)
         return self.filters(windows).max(1).values
 
 

@@ -41,18 +41,19 @@ class Reader:
         texts = [document.text for document in documents]
         features = Handcrafted.learn(settings.features, documents, resources)
         reader = cls(Splitter.learn(texts), features, Stack.fit(settings.embeddings, texts, resources), adviser)
-        return reader, [reader._read(document, resources.cache, training=True) for document in advice]
+        return reader, [reader._read(document, training=True) for document in advice]
 
-    def read(self, documents: Sequence[Document], cache: Path | None = None) -> list[Reading]:
+    def read(self, documents: Sequence[Document]) -> list[Reading]:
         advice = self.adviser.propose(documents) if self.adviser else [d.with_mentions(()) for d in documents]
-        return [self._read(document, cache) for document in advice]
+        return [self._read(document) for document in advice]
 
-    def _read(self, advised: Document, cache: Path | None, training: bool = False) -> Reading:
+    def _read(self, advised: Document, training: bool = False) -> Reading:
         sentences = self.splitter.split(advised.text)
-        tokens = [token for sentence in sentences for token in sentence]
+        if not (self.features.groups or self.adviser):
+            return Reading(sentences, [])
         marks = [row for rows in self.features.rows(advised, sentences, training) for row in rows]
-        _add_advice(marks, tokens, advised)
-        return Reading(sentences, marks, self.stack.embed(tokens, cache))
+        _add_advice(marks, [token for sentence in sentences for token in sentence], advised)
+        return Reading(sentences, marks)
 
     def save(self, folder: Path) -> None:
         write_json(folder / "abbreviations.json", sorted(self.splitter.abbreviations))

@@ -57,6 +57,8 @@ class NeuralSettings:
     # is blind to `features`, so that it errs differently.
     networks: int = 2
     threshold: float = 0.5
+    # A sieve passes over empty sentences, and later networks hear only what the first is unsure of.
+    shortcuts: bool = False
     network: NetworkSettings = field(default_factory=NetworkSettings)
     schedule: Schedule = field(default_factory=Schedule)
 
@@ -65,3 +67,5 @@ class NeuralSettings:
         require_positive(self, "networks")
         if self.networks > 1 and any(embedding.fine_tune for embedding in self.embeddings):
             raise ClintagError("Several networks cannot share a fine-tuned encoder. Set networks = 1.")
+        if self.shortcuts and (not self.embeddings or any(embedding.fine_tune for embedding in self.embeddings)):
+            raise ClintagError("The sieve needs embeddings that are not fine-tuned. Set shortcuts = false.")

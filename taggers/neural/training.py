@@ -6,7 +6,6 @@ import time
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import TypedDict
 
 import numpy as np
 import torch
@@ -16,19 +15,13 @@ from clintag.corpus.files import replacing
 from clintag.features.devices import mixed_precision
 from clintag.taggers.neural.examples import Examples
 from clintag.taggers.neural.network import Network
+from clintag.taggers.neural.tagger import Epoch
 
 # Held-out scores are noisy, so a later epoch wins unless it is worse by more than this.
 _NOISE = 0.015
 _AVERAGED_EPOCHS = 2
 
 log = logging.getLogger(__name__)
-
-
-class Epoch(TypedDict):
-    loss: float
-    # None for a corpus too small to hold anything out.
-    held_out_f1: float | None
-    seconds: float
 
 
 @dataclass

@@ -2,10 +2,13 @@
 
 from itertools import pairwise, product
 
+import numpy as np
 import pytest
 import torch
 
 from clintag.taggers.neural.chain import Chain
+from clintag.taggers.neural.marginals import Marginals
+from clintag.taggers.neural.packing import Packing
 from clintag.taggers.spans import Span, encode, tag_names
 
 NAMES = tag_names(["x", "y"])
@@ -43,16 +46,16 @@ def test_likelihood_and_marginals(length, bio):
     for path, chance in list(paths.items())[::3]:
         tags = torch.tensor([[[*path] + [0] * (5 - length), [0] * 5]])
         assert (-chain.loss(emissions, tags, mask)[0, 0]).exp().item() == pytest.approx(chance, rel=1e-3)
-    marginals = chain.marginals(emissions, mask)[0, 0]
+    packing = Packing([np.arange(length), np.arange(5, 10)])
+    marginals = Marginals(emissions.flatten(0, 2).numpy()[packing.rows], chain.transitions[0].numpy(), packing, bio)
+    by_token = dict(zip(packing.rows.tolist(), marginals.tags, strict=True))
     for at, tag in product(range(length), range(len(NAMES))):
-        assert marginals[at, tag].item() == pytest.approx(
-            sum(p for path, p in paths.items() if path[at] == tag), abs=1e-5
-        )
-    spans = chain.span_marginals(emissions, mask, widths=5)[0, 0]
-    for start, width, label in product(range(5), range(5), range(2)):
+        assert by_token[at][tag] == pytest.approx(sum(p for path, p in paths.items() if path[at] == tag), abs=1e-5)
+    spans = marginals.spans(5, floor=1e-9)
+    for start, width, label in product(range(length), range(5), range(2)):
         tags = tuple(encode([Span(0, width + 1, label)], width + 1))
         expected = sum(p for path, p in paths.items() if path[start : start + width + 1] == tags)
-        assert spans[start, width, label].item() == pytest.approx(expected, abs=1e-5)
+        assert spans.get((start, start + width + 1, label), 0) == pytest.approx(expected, abs=1e-5)
 
 
 def test_extreme_scores_keep_loss_and_gradient_finite():

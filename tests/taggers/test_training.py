@@ -2,6 +2,7 @@ import subprocess
 import sys
 from dataclasses import replace
 
+import numpy as np
 import pytest
 import torch
 
@@ -16,11 +17,13 @@ from clintag.features.resources import Resources
 from clintag.settings import read_settings
 from clintag.taggers.crf import CrfTagger
 from clintag.taggers.discontinuous import Joiner
+from clintag.taggers.neural import fitting
+from clintag.taggers.neural.inputs import TokenTable
 from clintag.taggers.neural.tagger import NeuralTagger
 from clintag.taggers.neural.training import Trainer
 from clintag.taggers.spans import select
 from clintag.taggers.storage import load_tagger, save_tagger
-from tests.samples import TINY, corpus, marked, spans
+from tests.samples import NOTE, TINY, corpus, marked, spans
 
 SPANISH = get_language("es")
 SETTINGS = read_settings(overrides=TINY)
@@ -35,7 +38,7 @@ def fit(folder, documents=None, seed=0, device="cpu", epochs=3, **changes):
 
 
 def same_weights(first, second):
-    return all(map(torch.equal, first.networks[0].parameters(), second.networks[0].parameters()))
+    return all(map(np.array_equal, first.networks[0].stored.values(), second.networks[0].stored.values()))
 
 
 def test_a_seed_fixes_the_result_even_across_an_interruption(tmp_path, monkeypatch):
@@ -65,10 +68,10 @@ def test_training_stops_early_and_keeps_the_best_epoch(tmp_path, monkeypatch):
         weights.append(network.emit.weight.detach().clone())
         return next(scores)
 
-    monkeypatch.setattr(NeuralTagger, "_f1", scripted)
+    monkeypatch.setattr(fitting, "held_out_f1", scripted)
     tagger = fit(tmp_path, epochs=30)
     assert len(tagger.curves[0]) == 2 + SETTINGS.neural.schedule.patience
-    assert torch.equal(tagger.networks[0].emit.weight, weights[1].half().float())
+    assert np.array_equal(tagger.networks[0].stored["emit.weight"], weights[1].half().numpy())
 
 
 def test_nesting_within_a_label_and_two_labels_on_a_span(tmp_path):
@@ -83,6 +86,16 @@ def test_stacking_and_several_networks_survive_saving(tmp_path):
     save_tagger(tagger, tmp_path / "saved")
     assert any(mark.startswith("crf4:") for mark in tagger.vocabulary.marks)
     assert load_tagger(tmp_path / "saved", SPANISH, "cpu").propose(corpus(2)) == tagger.propose(corpus(2))
+
+
+def test_shortcuts_skip_empty_sentences_and_change_no_mention(tmp_path):
+    quick = fit(tmp_path / "work", corpus(), epochs=10, networks=2, shortcuts=True)
+    save_tagger(quick, tmp_path / "saved")
+    quick, gold = load_tagger(tmp_path / "saved", SPANISH, "cpu"), corpus(8, seed=2)
+    assert list(map(spans, quick.tag(gold))) == list(map(spans, replace(quick, sieve=None).tag(gold)))
+    (reading,) = quick.reader.read([Document("a", NOTE)])
+    table = TokenTable([reading], quick.reader.stack.embed_all([reading.sentences]), quick.vocabulary)
+    assert table.tokens_of(quick.sieve.passing(table)) == reading.sentences[::2]
 
 
 def test_the_published_shape_learns(tmp_path):
@@ -156,10 +169,9 @@ def test_a_missing_or_full_gpu_gives_a_clear_message(monkeypatch):
 
 
 @needs_cuda
-@pytest.mark.parametrize("trained_on", ["cpu", "cuda"])
-def test_a_model_from_either_device_tags_alike_on_both(tmp_path, trained_on):
-    save_tagger(fit(tmp_path / "work", corpus(), device=trained_on, epochs=10), tmp_path / "saved")
+def test_a_model_trained_on_a_gpu_tags_as_well_as_one_from_the_cpu(tmp_path):
     gold = corpus(8, seed=2)
-    on_cpu, on_gpu = (load_tagger(tmp_path / "saved", SPANISH, device).tag(gold) for device in ("cpu", "cuda"))
-    assert list(map(spans, on_cpu)) == list(map(spans, on_gpu))
-    assert clintag.score(gold, on_gpu)["measures"]["exact"]["f1"] > 0.9
+    for device in ("cpu", "cuda"):
+        save_tagger(fit(tmp_path / device, corpus(), device=device, epochs=10), tmp_path / f"{device}-saved")
+        tagged = load_tagger(tmp_path / f"{device}-saved", SPANISH, "cpu").tag(gold)
+        assert clintag.score(gold, tagged)["measures"]["exact"]["f1"] > 0.9

@@ -1,0 +1,109 @@
+"""From annotated documents to a neural tagger."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import compress
+from typing import NamedTuple, Self
+
+import numpy as np
+import torch
+
+from clintag.corpus.document import Document
+from clintag.corpus.folds import hold_out
+from clintag.features.devices import memory_guard, resolve_device
+from clintag.features.embeddings import Embedded
+from clintag.features.resources import Resources
+from clintag.taggers import spans
+from clintag.taggers.neural.examples import Example, Examples, kind_of
+from clintag.taggers.neural.inputs import Reading, TokenTable, Vocabulary
+from clintag.taggers.neural.network import Network, Sizes
+from clintag.taggers.neural.predictor import Predictor
+from clintag.taggers.neural.reader import Reader
+from clintag.taggers.neural.settings import NeuralSettings
+from clintag.taggers.neural.sieve import Sieve
+from clintag.taggers.neural.tagger import NeuralTagger
+from clintag.taggers.neural.training import Trainer
+
+# In tokens. With fewer, a network without the dictionary is too weak to help.
+_ENOUGH_TO_GO_BLIND = 150_000
+_SPAN_WIDTHS = range(8, 33)
+
+
+@memory_guard()
+def fit_tagger(documents: Sequence[Document], settings: NeuralSettings, resources: Resources) -> NeuralTagger:
+    device = resolve_device(resources.device)
+    labels = spans.labels_of(documents)
+    reader, readings = Reader.fit(documents, settings, resources)
+    tagger = NeuralTagger(settings, labels, reader, Vocabulary.learn(readings), [], cache=resources.cache)
+    held_groups = {d.group for d in hold_out(documents, settings.schedule.held_out, resources.seed)[1]}
+    held = [document.group in held_groups and len(documents) >= 10 for document in documents]
+    taught, judge = (_Part.of(tagger, documents, readings, [each == side for each in held]) for side in (False, True))
+
+    gold = [f for d, r in zip(*taught[:2], strict=True) for f in spans.gold_spans(d, r.sentences, labels)]
+    spans.require_some([gold])
+    kinds = ["", *sorted({kind_of(mention) for found in gold for mention in found.values()})]
+    widest = max(span.end - span.start for found in gold for span in found)
+    sizes = Sizes(
+        vectors=reader.stack.width,
+        letters=len(tagger.vocabulary.letters) + 2,
+        marks=len(tagger.vocabulary.marks) + 1,
+        labels=len(labels),
+        nesting=1 + any(map(spans.overlap, gold)),
+        widths=min(max(widest, _SPAN_WIDTHS[0]), _SPAN_WIDTHS[-1]),
+        kinds=len(kinds),
+    )
+    table = TokenTable(taught.readings, taught.embedded, tagger.vocabulary)
+    examples = [
+        Example(rows, {span: kinds.index(kind_of(mention)) for span, mention in found.items()})
+        for rows, found in zip(table.sentences, gold, strict=True)
+    ]
+    for number in range(settings.networks):
+        seed = 1000 * resources.seed + number
+        torch.manual_seed(seed)
+        blind = number % 2 == 1 and len(table.tokens) >= _ENOUGH_TO_GO_BLIND
+        network = Network(settings.network, sizes, blind, reader.stack.tuned)
+        trainer = Trainer(network, Examples(table, examples, sizes, settings.schedule), device, seed)
+        checkpoint = resources.workspace / f"checkpoint-{number + 1}.pt"
+        tagger.curves.append(trainer.run(lambda each: held_out_f1(tagger, each, judge), checkpoint))
+        # Weights are stored in half precision, and what is scored must be what is stored.
+        tagger.networks.append(predictor_of(network.half().float().eval()))
+    if settings.shortcuts:
+        inside = np.concatenate([rows[span.start : span.end] for rows, found in examples for span in found])
+        tagger.sieve = Sieve.fit(table, inside, resources.seed)
+    return tagger
+
+
+def predictor_of(network: Network) -> Predictor:
+    # A fine-tuned encoder stays with the other embeddings, and `kind` only teaches.
+    own = {name: w for name, w in network.state_dict().items() if not name.startswith(("encoder.", "kind."))}
+    stored = {name: weights.half().cpu().numpy() for name, weights in own.items()}
+    return Predictor(stored, network.settings, network.sizes.widths, network.blind)
+
+
+class _Part(NamedTuple):
+    """Some of the training documents, read once."""
+
+    documents: list[Document]
+    readings: list[Reading]
+    embedded: Embedded
+
+    @classmethod
+    def of(
+        cls, tagger: NeuralTagger, documents: Sequence[Document], readings: list[Reading], chosen: list[bool]
+    ) -> Self:
+        kept = list(compress(readings, chosen))
+        embedded = tagger.reader.stack.embed_frozen([reading.sentences for reading in kept], tagger.cache)
+        return cls(list(compress(documents, chosen)), kept, embedded)
+
+
+def held_out_f1(tagger: NeuralTagger, network: Network, held: _Part) -> float | None:
+    if not held.documents:
+        return None
+    embedded = held.embedded.beside(network.encoder, [reading.sentences for reading in held.readings])
+    table = TokenTable(held.readings, embedded, tagger.vocabulary)
+    proposed = replace(tagger, networks=[predictor_of(network)]).propose_from(held.documents, table)
+    tagged = [spans.select(document, tagger.threshold) for document in proposed]
+    gold, found = (
+        {(d.id, m.label, m.fragments) for d in side for m in d.mentions} for side in (held.documents, tagged)
+    )
+    return 2 * len(gold & found) / max(len(gold) + len(found), 1)

@@ -1,0 +1,158 @@
+"""A trained network at work. It computes what `network` does, in numpy, so that tagging starts without torch.
+
+Axes: N places of a packing, D distinct inputs, H units.
+"""
+
+from bisect import bisect_left
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import product
+from typing import Any
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
+
+from clintag.features.vectors import Floats
+from clintag.taggers.neural.inputs import LETTER_WINDOW, PADDING, RowNumbers, TokenTable, by_length
+from clintag.taggers.neural.marginals import Marginals
+from clintag.taggers.neural.packing import Packing
+from clintag.taggers.neural.settings import NetworkSettings
+from clintag.taggers.spans import Span
+
+_BATCH_TOKENS = 12_000
+# A span that the CRF layer finds less likely than this is not given a score of its own.
+_FLOOR = 0.001
+
+
+@dataclass(frozen=True)
+class Predictor:
+    # Under the names that torch gives them.
+    stored: dict[str, NDArray[np.float16]]
+    settings: NetworkSettings
+    widest: int
+    blind: bool
+
+    def chances(self, table: TokenTable, sentences: Sequence[RowNumbers]) -> dict[Span, float]:
+        """The probability of each plausible mention, as a span of the table's rows."""
+        chances: dict[Span, float] = {}
+        for batch in by_length([len(sentence) for sentence in sentences], _BATCH_TOKENS):
+            packing = Packing([sentences[number] for number in batch])
+            chances |= self._chances(self.states(table, packing), packing)
+        return chances
+
+    def _chances(self, states: Floats, packing: Packing) -> dict[Span, float]:
+        transitions, bio = self._weights["chain.transitions"], self.settings.scheme == "bio"
+        emissions = np.split(self._linear("emit", states), len(transitions), axis=1)
+        layers = [
+            Marginals(*layer, packing, bio).spans(self.widest, _FLOOR)
+            for layer in zip(emissions, transitions, strict=True)
+        ]
+        tagged = {span: max(layer.get(span, 0) for layer in layers) for span in layers[0] | layers[-1]}
+        if not self.settings.span_units:
+            return tagged
+        between = _between(layers[0], layers[-1], labels=len(transitions[0]) // 4)
+        spans = list(tagged | between)
+        starts, ends, labels = np.array(spans, np.intp).reshape(-1, 3).T
+        firsts, lasts = states[packing.places_of(starts)], states[packing.places_of(ends - 1)]
+        scores = self.span_scores(firsts, lasts, ends - starts - 1)[np.arange(len(spans)), labels]
+        return {
+            span: max((tagged.get(span, 0) + score) / 2, between.get(span, 0) * score)
+            for span, score in zip(spans, ((np.tanh(scores / 2) + 1) / 2).tolist(), strict=True)
+        }
+
+    def states(self, table: TokenTable, packing: Packing) -> Floats:
+        inputs, input_at = self._distinct_inputs(table, packing.rows)
+        places = np.arange(len(input_at))
+        for onward, backward in self._lstms:
+            states = np.empty((len(places), 2, self.settings.units), np.float32)
+            onward.run(inputs, input_at, packing.steps, states[:, 0], places)
+            backward.run(inputs, input_at, packing.steps, states[:, 1], packing.mirror)
+            inputs, input_at = states.reshape(len(places), -1), places
+        return np.tanh(self._linear("hidden.0", inputs)) if self.settings.tanh_layer else inputs
+
+    def span_scores(self, firsts: Floats, lasts: Floats, widths: RowNumbers) -> Floats:
+        units = self.settings.span_units
+        ends = self._linear("span_scorer.ends", firsts)[:, :units] + self._linear("span_scorer.ends", lasts)[:, units:]
+        return self._linear("span_scorer.score", (ends + self._weights["span_scorer.width"][widths]).clip(min=0))
+
+    def _distinct_inputs(self, table: TokenTable, rows: RowNumbers) -> tuple[Floats, RowNumbers]:
+        """Inputs [D, width], and which one [N] each row has. Four tokens in five repeat another."""
+        marks = table.marks[rows, : 1 if self.blind else None]
+        keys = np.column_stack([table.forms[rows], table.vector_numbers[rows], marks]).astype(np.int32)
+        _, examples, input_at = np.unique(keys.view(f"V{keys[0].nbytes}").ravel(), True, True)
+        rows = rows[examples]
+        vectors = table.vectors[table.vector_numbers[rows]].astype(np.float32)
+        parts = [
+            self._linear("narrow", vectors) if "narrow.weight" in self.stored else vectors,
+            self._weights["case.weight"][table.cases[rows]],
+            self._weights["marks.weight"][marks[examples].T].sum(0),
+        ]
+        if self.settings.character_filters:
+            parts.append(self._spelled(table.spellings(table.forms[rows])))
+        return np.hstack(parts), input_at
+
+    def _spelled(self, spellings: RowNumbers) -> Floats:
+        windows = sliding_window_view(spellings, LETTER_WINDOW, axis=1).swapaxes(0, 1)
+        letters = self._weights["spelling.letters.weight"].take(windows, axis=0)
+        filtered = letters.reshape(-1, LETTER_WINDOW * letters.shape[-1]) @ self._weights["spelling.filters.weight"].T
+        return filtered.reshape(*windows.shape[:2], -1).max(0) + self._weights["spelling.filters.bias"]
+
+    def _linear(self, name: str, inputs: Floats) -> Floats:
+        return inputs @ self._weights[f"{name}.weight"].T + self._weights[f"{name}.bias"]
+
+    @cached_property
+    def _weights(self) -> dict[str, Any]:
+        weights = {name: values.astype(np.float32) for name, values in self.stored.items()}
+        weights["marks.weight"][PADDING] = 0
+        return weights
+
+    @cached_property
+    def _lstms(self) -> list[tuple["_Lstm", "_Lstm"]]:
+        layers = (f"lstms.{layer}" for layer in range(self.settings.layers))
+        return [(_Lstm(self._weights, f"{at}.onward"), _Lstm(self._weights, f"{at}.backward")) for at in layers]
+
+
+def _between(outermost: dict[Span, float], innermost: dict[Span, float], labels: int) -> dict[Span, float]:
+    """Spans that hold one likely mention and lie in another. Neither layer of tags can say they are mentions."""
+    inner = sorted(span for span, chance in innermost.items() if chance > 0.5)
+    between = {}
+    for outer in (span for span, chance in outermost.items() if chance > 0.5):
+        for held in inner[bisect_left(inner, (outer.start,)) : bisect_left(inner, (outer.end,))]:
+            for span in product(range(outer.start, held.start + 1), range(held.end, outer.end + 1), range(labels)):
+                if span[:2] not in (outer[:2], held[:2]):
+                    between[Span(*span)] = min(outermost[outer], innermost[held])
+    return between
+
+
+class _Lstm:
+    def __init__(self, weights: Mapping[str, Floats], name: str) -> None:
+        def by_gate(matrix: Floats) -> Floats:
+            # A sigmoid is (tanh(x / 2) + 1) / 2, so with three gates halved, one tanh serves all four.
+            entry, keep, news, exit = np.split(matrix.T, 4, axis=1)
+            return np.ascontiguousarray([entry / 2, keep / 2, exit / 2, news])
+
+        self.from_input, self.from_state = (by_gate(weights[f"{name}.weight_{part}_l0"]) for part in ("ih", "hh"))
+        self.bias = by_gate((weights[f"{name}.bias_ih_l0"] + weights[f"{name}.bias_hh_l0"])[:, None])
+
+    def run(self, inputs: Floats, input_at: RowNumbers, steps: list[slice], out: Floats, order: RowNumbers) -> None:
+        """Read the places in this order, and write each one's state [N, H] into `out`."""
+        projected = inputs @ self.from_input  # [4, D, H]
+        projected += self.bias
+        state, cell = np.zeros((2, steps[0].stop, out.shape[1]), np.float32)
+        for step in steps:
+            places = order[step]
+            state, cell = state[: len(places)], cell[: len(places)]
+            gates = state @ self.from_state
+            gates += projected.take(input_at[places], axis=1)
+            np.tanh(gates, out=gates)
+            gates[:3] += 1
+            entry, keep, exit, news = gates
+            cell *= keep
+            cell += np.multiply(entry, news, out=news)
+            cell *= 0.5
+            np.tanh(cell, out=state)
+            state *= exit
+            state *= 0.5
+            out[places] = state

@@ -1,0 +1,50 @@
+"""The network that tags against the network that learns, with random weights."""
+
+import numpy as np
+import pytest
+import torch
+
+from clintag.corpus.sentences import Splitter
+from clintag.features.embeddings import Embedded
+from clintag.taggers.neural.batches import Batch
+from clintag.taggers.neural.fitting import predictor_of
+from clintag.taggers.neural.inputs import Reading, TokenTable, Vocabulary
+from clintag.taggers.neural.network import Network, Sizes
+from clintag.taggers.neural.packing import Packing
+from clintag.taggers.neural.settings import NetworkSettings
+from tests.samples import NOTE
+
+needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="PyTorch finds no CUDA device")
+
+
+@pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=needs_cuda)])
+@pytest.mark.parametrize(
+    ("width", "blind", "settings"),
+    [
+        (7, False, NetworkSettings(units=5)),
+        (7, True, NetworkSettings(units=5, layers=2, tanh_layer=True)),
+        (500, False, NetworkSettings(units=5, character_filters=0)),
+    ],
+)
+@torch.no_grad()
+def test_states_and_span_scores_agree(width, blind, settings, device):
+    torch.manual_seed(0)
+    random = np.random.default_rng(0)
+    sentences = Splitter().split(f"{NOTE} Es la pT3N0, la T3 de la {'esternocleido' * 3}. Sí")
+    tokens = sum(map(len, sentences))
+    readings = [Reading(sentences, [["a", "b"][: at % 3] for at in range(tokens)])]
+    vocabulary = Vocabulary.learn(readings)
+    embedded = Embedded(random.normal(size=(3, width)).astype(np.float16), random.integers(1, 3, tokens))
+    table = TokenTable(readings, embedded, vocabulary)
+    sizes = Sizes(width, len(vocabulary.letters) + 2, len(vocabulary.marks) + 1, labels=2, nesting=2, widths=4, kinds=2)
+    network = Network(settings, sizes, blind)
+    network.span_scorer.width.normal_()
+    network.half().float().to(device).eval()
+
+    batch = Batch.of(table, table.sentences, np.zeros(len(sentences), bool), torch.device(device))
+    states = network.states(batch)
+    predictor, packing = predictor_of(network), Packing(table.sentences)
+    found = predictor.states(table, packing)[packing.rows.argsort()]
+    assert found == pytest.approx(states[batch.mask].cpu().numpy(), abs=1e-5 if device == "cpu" else 2e-3)
+    scores = network.span_scorer(states, batch.mask)[0][0, 0].cpu().numpy()
+    assert predictor.span_scores(found[[0] * 4], found[:4], np.arange(4)) == pytest.approx(scores, abs=2e-3)
