@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from clintag.assertion.cuelist import Cue
+from clintag.assertion.cuelist import Cue, CueList
 from clintag.corpus.tokens import Sentence
 
 NEGATING = ("negation", "absence", "ceased")
@@ -25,7 +25,11 @@ class Scope(NamedTuple):
 @dataclass(frozen=True)
 class CuedSentence:
     tokens: Sentence
-    cues: list[Cue]
+    cue_list: CueList
+
+    @cached_property
+    def cues(self) -> list[Cue]:
+        return list(self.cue_list.find(self.tokens))
 
     @cached_property
     def kinds(self) -> list[str]:
@@ -57,7 +61,9 @@ class CuedSentence:
 
     def opens_list(self) -> Cue | None:
         """The cue of a lead-in such as "No se observan:", which holds for the items below it."""
-        leading = (cue for cue in self.cues if cue.kind in (*NEGATING, "uncertainty") and self.kinds[-2] == ":")
+        if self.tokens[-1].word != ":":
+            return None
+        leading = (cue for cue in self.cues if cue.kind in (*NEGATING, "uncertainty"))
         return next((cue for cue in leading if self._past_verbs(cue) >= len(self.tokens) - 1), None)
 
     def _past_verbs(self, cue: Cue) -> int:

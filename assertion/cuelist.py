@@ -40,10 +40,24 @@ class _Node:
         self.following.setdefault(key, []).append(node)
 
 
+class _State(NamedTuple):
+    """The places that some words have led to, and the kind of the phrase that they complete, if any."""
+
+    nodes: tuple[_Node, ...]
+    kind: str
+    goes_on: bool
+
+    def step(self, word: str) -> "_State | None":
+        nodes = tuple(after for node in self.nodes for after in node.step(word))
+        _, kind = max((node.ending for node in nodes if node.ending), default=(0, ""))
+        return _State(nodes, kind, any(node.following for node in nodes)) if nodes else None
+
+
 class CueList:
     def __init__(self, tables: Sequence[Mapping[str, list[str]]]) -> None:
         self._root = _Node()
-        self._first_step = lru_cache(maxsize=100_000)(self._root.step)
+        self._step = lru_cache(maxsize=50_000)(_State.step)
+        self._first_step = lru_cache(maxsize=50_000)(_State((self._root,), "", True).step)
         listed = ((kind, phrase) for table in tables for kind, phrases in table.items() for phrase in phrases)
         for rank, (kind, phrase) in enumerate(listed):
             self._add(phrase, (rank, kind))
@@ -58,19 +72,22 @@ class CueList:
 
     def find(self, sentence: Sentence) -> Iterator[Cue]:
         """From left to right, the longest phrase at each place."""
-        start = 0
-        while start < len(sentence):
-            nodes, end, found = self._first_step(sentence[start].word), start + 1, None
-            while nodes:
-                if endings := [node.ending for node in nodes if node.ending]:
-                    found = Cue(max(endings)[1], start, end)
-                nodes = (
-                    [after for node in nodes for after in node.step(sentence[end].word)] if end < len(sentence) else []
-                )
-                end += 1
-            if found:
-                yield found
-            start = found.end if found else start + 1
+        reached = 0
+        for start, token in enumerate(sentence):
+            if self._first_step(token.word) and start >= reached and (cue := self.at(sentence, start)):
+                yield cue
+                reached = cue.end
+
+    def at(self, sentence: Sentence, start: int) -> Cue | None:
+        """The longest phrase that starts on this token."""
+        state, found = self._first_step(sentence[start].word), None
+        for end in range(start + 1, len(sentence) + 1):
+            if not state:
+                break
+            if state.kind:
+                found = Cue(state.kind, start, end)
+            state = self._step(state, sentence[end].word) if state.goes_on and end < len(sentence) else None
+        return found
 
     def _add(self, phrase: str, ending: tuple[int, str]) -> None:
         reached = [self._root]

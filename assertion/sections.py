@@ -31,6 +31,11 @@ def sectioned(text: str, cues: CueList) -> Iterator[tuple[CuedSentence, Section]
     section = lead_in = Section()
     previous, previous_was_heading = None, False
     for sentence in _sentences(text, cues):
+        # Outside any section, most sentences can change nothing, and their cues need not be looked for.
+        if not (section.kind or lead_in.kind or _may_open(sentence)):
+            yield sentence, Section()
+            previous, previous_was_heading = sentence, False
+            continue
         breaks = line_breaks(text, previous.tokens[-1], sentence.tokens[0]) if previous else 2
         is_item = sentence.tokens[0].form in BULLETS or sentence.tokens[0].form.isdigit()
         goes_on = is_item or previous_was_heading or "relative" in sentence.kinds[:4]
@@ -55,6 +60,12 @@ def sectioned(text: str, cues: CueList) -> Iterator[tuple[CuedSentence, Section]
 
 def quote(text: str, tokens: Sentence, start: int, end: int) -> str:
     return " ".join(text[tokens[start].start : tokens[end - 1].end].split())
+
+
+def _may_open(sentence: CuedSentence) -> bool:
+    first = next((index for index, token in enumerate(sentence.tokens) if token.word.isalpha()), 0)
+    cue = sentence.cue_list.at(sentence.tokens, first)
+    return sentence.tokens[-1].word == ":" or bool(cue and _HEADINGS.get(cue.kind))
 
 
 def _heading(text: str, sentence: CuedSentence) -> Section | None:
@@ -101,14 +112,15 @@ def _sentences(text: str, cues: CueList) -> Iterator[CuedSentence]:
             tokens = pending.tokens + tokens
         elif pending:
             yield pending
-        pending = CuedSentence(tokens, list(cues.find(tokens)))
+        pending = CuedSentence(tokens, cues)
     if pending:
         yield pending
 
 
 def _runs_on(text: str, sentence: CuedSentence, following: Sentence) -> bool:
     last = sentence.tokens[-1]
+    if last.word == "." or line_breaks(text, last, following[0]) != 1 or following[0].form in BULLETS:
+        return False
     dangles = sentence.kinds[-2] in (*VERBS, "negation", "evidence", "definite", "conjunction", "list_end")
     dangles = (dangles and ":" not in sentence.kinds) or last.word in ("de", "para", "con", "pour", "'")
-    is_next_line = line_breaks(text, last, following[0]) == 1 and following[0].form not in BULLETS
-    return dangles and is_next_line and len(sentence.tokens) < MAX_SENTENCE
+    return dangles and len(sentence.tokens) < MAX_SENTENCE

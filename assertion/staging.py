@@ -12,6 +12,8 @@ _CATEGORY = re.compile(rf"(?:[yr] ?)?[cpu]?(?:(?P<t>{_T})|(?P<n>{_N})|(?P<m>{_M}
 _NOTE = r"(?: ?\([^()]{1,20}\))?"
 _STAGE = re.compile(rf"(?<![a-z0-9])(?:(?:[yr] ?)?[cpu]?(?:{_T}|{_N}|{_M}){_NOTE}[\s,;/-]{{0,3}})+(?![a-z0-9])")
 _STAGE_GROUP = re.compile(r"\b(?:[0-4]|i{1,3}|iv)[abc]?\d?\b|\b[grlv] ?[0-4x]\b|[\W\d]+")
+# A quick test that most mentions fail.
+_N_OR_M = re.compile(r"[nm]\s?(?:[\dx+]|o(?![^\W\dmnpct]))", re.IGNORECASE)
 _AROUND = 40
 
 _MEANINGS = {
@@ -48,6 +50,8 @@ class Stage(NamedTuple):
 
 def stage_of(text: str, start: int, end: int) -> Stage | None:
     """The stage that the mention holds or is part of, if it has an N or an M."""
+    if not _N_OR_M.search(text, max(start - 2, 0), end + 2):
+        return None
     before, mention = fold(text[max(start - _AROUND, 0) : start]), fold(text[start:end])
     around = before + mention + fold(text[end : end + _AROUND])
     first, last = len(before), len(before) + len(mention)

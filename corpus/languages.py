@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from importlib.resources import files
-from itertools import islice
+from itertools import filterfalse, islice
 
 import snowballstemmer
 
@@ -68,19 +68,19 @@ def foreign_language(text: str, expected: Language) -> str | None:
     """The name of the language that the text is clearly in, if that is not the expected one."""
     if not expected.common:
         return None
-    counts = Counter(word for word in words(text[:_SAMPLE]) if word.isalpha())
-    not_latin = sum(count for word, count in counts.items() if len(word) > 1 and min(word) > "\u036f")
-    if not_latin > counts.total() / 2:
+    counts = Counter(filter(str.isalpha, words(text[:_SAMPLE])))
+    total = counts.total()
+    if sum(counts[w] for w in filterfalse(str.isascii, counts) if len(w) > 1 and min(w) > "\u036f") > total / 2:
         return "another script"
 
     def evidence(language: Language, against: Language) -> list[int]:
         # Single letters are mostly stages and markers, such as T, N, M, I and E.
-        return [counts[word] for word in language.common - against.common if word in counts and len(word) > 1]
+        return [counts[word] for word in (counts.keys() & language.common) - against.common if len(word) > 1]
 
     margins = {
         other.name.title(): sum(found) - 3 * sum(evidence(expected, other))
         for other in languages().values()
-        if len(found := evidence(other, expected)) >= 2 and sum(found) >= 0.04 * counts.total()
+        if len(found := evidence(other, expected)) >= 2 and sum(found) >= 0.04 * total
     }
     return max((name for name in margins if margins[name] > 0), key=margins.__getitem__, default=None)
 

@@ -1,8 +1,10 @@
 """Sentences in clinical text, where a line break may end one or merely wrap it."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Self
 
 from clintag.corpus.tokens import Sentence, Token, fold, plain, tokenize
@@ -11,6 +13,8 @@ MAX_SENTENCE = 250
 BULLETS = frozenset("-•*·▪●○◦■►»>")
 
 _LINE_BREAK = re.compile(r"\r\n?|[\n\x0b\x0c\x85\u2028\u2029]")
+# With the marks whose plain form is a stop, such as the full-width ones.
+_STOP = re.compile("[.!?\r\n\x0b\x0c\x85\u2028\u2029\u2024\ufe15\ufe16\ufe52\ufe56\ufe57\uff01\uff0e\uff1f]")
 _ITEM = re.compile(r"(\d{1,2}|[a-z])(\)|\.-?)\s")
 _ENOUGH_FOR_PUNKT = 1_500_000
 _WRAP_WIDTHS = range(40, 133)
@@ -32,13 +36,11 @@ class Splitter:
     def split(self, text: str) -> list[Sentence]:
         tokens = tokenize(text)
         wrapped = _wrapped_line_ends(text)
-        sentences: list[Sentence] = []
-        first = 0
-        for index in range(1, len(tokens) + 1):
-            if index == len(tokens) or self._starts_sentence(text, tokens, index, wrapped):
-                sentences.extend(_bounded(tokens[first:index]))
-                first = index
-        return sentences
+        # Only the token after a stop or a line break can start a sentence.
+        places = {bisect_left(tokens, (stop.end(),)) for stop in _STOP.finditer(text)} - {0, len(tokens)}
+        starts = [index for index in sorted(places) if self._starts_sentence(text, tokens, index, wrapped)]
+        bounds = pairwise([0, *starts, len(tokens)] if tokens else [])
+        return [sentence for start, end in bounds for sentence in _bounded(tokens[start:end])]
 
     def _starts_sentence(self, text: str, tokens: list[Token], index: int, wrapped: set[int]) -> bool:
         previous, token = tokens[index - 1], tokens[index]
@@ -67,6 +69,8 @@ def line_breaks(text: str, previous: Token, token: Token) -> int:
 def _wrapped_line_ends(text: str) -> set[int]:
     """Where a hard-wrapped text broke a line only because the next word did not fit."""
     lines = [line.rstrip() for line in _LINE_BREAK.split(text)]
+    if len(plain(max(lines, key=len)[: 2 * _WRAP_WIDTHS.stop])) >= _WRAP_WIDTHS.stop:
+        return set()
     widths = [len(plain(line)) for line in lines]
     width = max(widths)
     if width not in _WRAP_WIDTHS:

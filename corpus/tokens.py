@@ -2,7 +2,9 @@
 
 import re
 import unicodedata
+from collections.abc import Iterator
 from functools import lru_cache
+from itertools import accumulate
 from typing import NamedTuple
 
 MAX_FORM = 48
@@ -26,14 +28,22 @@ class Token(NamedTuple):
 
 
 Sentence = list[Token]
+_Found = tuple[tuple[int, int, str, str], ...]
 
 
 def tokenize(text: str) -> list[Token]:
-    return [Token(*match.span(), *_forms(match[0][: 4 * MAX_FORM])) for match in _TOKEN.finditer(text)]
+    pieces = text.split(" ")
+    starts = accumulate(map(len, pieces), initial=0)
+    # Calling Token itself would double the time.
+    return [
+        tuple.__new__(Token, (at + spaces + start, at + spaces + end, form, word))
+        for spaces, (at, found) in enumerate(zip(starts, _read(pieces), strict=False))
+        for start, end, form, word in found
+    ]
 
 
 def words(text: str) -> list[str]:
-    return [_forms(raw[: 4 * MAX_FORM])[1] for raw in _TOKEN.findall(text)]
+    return [token[3] for found in _read(text.split(" ")) for token in found]
 
 
 def plain(text: str) -> str:
@@ -41,10 +51,26 @@ def plain(text: str) -> str:
 
 
 def fold(text: str) -> str:
+    if text.isascii() and "`" not in text:
+        return text.lower()
     return _ACCENT.sub("", unicodedata.normalize("NFD", plain(text).casefold())).translate(_LIGATURES)
 
 
-@lru_cache(maxsize=200_000)
+def _read(pieces: list[str]) -> Iterator[_Found]:
+    """What lies between two spaces has nearly always been seen before."""
+    if max(map(len, pieces)) <= MAX_FORM:
+        return map(_remembered, pieces)
+    return (_remembered(piece) if len(piece) <= MAX_FORM else _find(piece) for piece in pieces)
+
+
+def _find(piece: str) -> _Found:
+    return tuple([(*match.span(), *_forms(match[0][: 4 * MAX_FORM])) for match in _TOKEN.finditer(piece)])
+
+
+_remembered = lru_cache(maxsize=60_000)(_find)
+
+
+@lru_cache(maxsize=60_000)
 def _forms(raw: str) -> tuple[str, str]:
     form = plain(raw)[:MAX_FORM].strip() or "?"
     return form, fold(form) or "?"

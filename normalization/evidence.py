@@ -1,11 +1,9 @@
 """Candidate codes for a document's mentions, each with the numbers that speak for and against it."""
 
 import math
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 from heapq import nlargest
-from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -15,19 +13,25 @@ from clintag.corpus.codes import Morphology
 from clintag.corpus.document import Document
 from clintag.normalization.abbreviations import definitions, expanded
 from clintag.normalization.entries import Entry, wording
+from clintag.normalization.guesses import Guess, Guesser
 from clintag.normalization.index import Index, Likeness
-from clintag.normalization.morphology import PartClassifiers, Scores, log_chances
+from clintag.normalization.morphology import PartClassifiers
 
 _LONGEST_WORDING = 300
 _RETRIEVED = 6
-_HISTOLOGIES = 5
-_ENDINGS = 4
-_JUDGED_WORDS = 10
 _NAMED = 8
 _HINTS = 4
 _SURE = 0.2
 _REMEMBERED = 2000
-_IMPOSSIBLE = -12.0
+
+
+class Question(NamedTuple):
+    text: str
+    # With the note's abbreviations written out.
+    in_full: str
+    label: str
+    # The histologies that the note's other mentions name, each with how surely.
+    elsewhere: tuple[tuple[str, float], ...]
 
 
 class Evidence(NamedTuple):
@@ -45,48 +49,67 @@ class Witnesses:
     parts: PartClassifiers | None
     allowed: set[str] | None
 
-    def evidence(self, document: Document) -> Iterator[Evidence]:
+    def __post_init__(self) -> None:
+        self._guesser = self.parts and Guesser(self.parts)
+        # Most mentions repeat an earlier wording.
+        self._guess = lru_cache(maxsize=_REMEMBERED)(self._make_guess)
+        self._weighed = lru_cache(maxsize=_REMEMBERED)(self._weigh)
+
+    def questions(self, document: Document) -> list[Question]:
+        """One for each mention. Equal questions have equal evidence."""
         defined = definitions(document)
         texts = [wording(mention.text)[:_LONGEST_WORDING] for mention in document.mentions]
         asked = [(text, expanded(text, defined), m.label) for text, m in zip(texts, document.mentions, strict=True)]
         guesses = {in_full: self._guess(text, in_full) for text, in_full, _ in asked}
         # A tumour is named again and again in one note, often more fully.
-        named = [
-            (guess.sureness, guess.histology, text) for text, guess in guesses.items() if guess and guess.is_specific
-        ]
-        leaders = nlargest(_NAMED, named)
-        for text, in_full, label in asked:
-            elsewhere = {histology: sureness for sureness, histology, its in leaders[::-1] if its != in_full}
-            guess = guesses[in_full]
-            hints = tuple(sorted(elsewhere)[:_HINTS]) if guess and guess.sureness < _SURE else ()
-            codes, rows = self._weighed(text, in_full, label, hints)
-            context = [(code[:4] in elsewhere, elsewhere.get(code[:4], 0.0), len(elsewhere) == 1) for code in codes]
-            yield Evidence(codes, np.column_stack([rows, context]).astype(np.float32))
+        named = [(g.sureness, g.histology, text) for text, g in guesses.items() if g and g.is_specific]
+        leaders = nlargest(_NAMED, named)[::-1]
+        elsewhere = {
+            in_full: tuple({histology: sureness for sureness, histology, its in leaders if its != in_full}.items())
+            for in_full in guesses
+        }
+        return [Question(text, in_full, label, elsewhere[in_full]) for text, in_full, label in asked]
 
-    def __post_init__(self) -> None:
-        # Most mentions repeat an earlier wording.
-        self._guess = lru_cache(maxsize=_REMEMBERED)(self._make_guess)
-        self._weighed = lru_cache(maxsize=_REMEMBERED)(self._weigh)
+    def evidence(self, question: Question) -> Evidence:
+        text, in_full, label, elsewhere = question
+        guess = self._guess(text, in_full)
+        hints = tuple(sorted(dict(elsewhere))[:_HINTS]) if guess and guess.sureness < _SURE else ()
+        codes, own, places = self._weighed(text, in_full, label, hints)
+        rows = np.zeros((len(codes), own.shape[1] + 3), np.float32)
+        rows[:, :-3], rows[:, -1] = own, len(elsewhere) == 1
+        for histology, sureness in elsewhere:
+            if histology in places:
+                rows[places[histology], -3:-1] = 1, sureness
+        return Evidence(codes, rows)
 
-    def _make_guess(self, text: str, in_full: str) -> "_Guess | None":
-        return _Guess(self.parts, f"{text} {in_full}" if in_full != text else text) if self.parts else None
+    def _make_guess(self, text: str, in_full: str) -> Guess | None:
+        return self._guesser.guess(f"{text} {in_full}" if in_full != text else text) if self._guesser else None
 
-    def _weigh(self, text: str, in_full: str, label: str, hints: tuple[str, ...]) -> Evidence:
-        hits = [_Hits(index, {text, in_full}, label) for index in (self.annotated, self.terms)]
+    def _weigh(
+        self, text: str, in_full: str, label: str, hints: tuple[str, ...]
+    ) -> tuple[list[str], NDArray[np.float32], dict[str, list[int]]]:
+        """The codes, their rows without the note's context, and the rows that each histology has."""
+        hits = [_Hits(index, {text, in_full}, label) for index in (self.annotated, self.terms) if index.entries]
         codes = [code for each in hits for code in each.best_codes()]
-        if guess := self._guess(text, in_full):
-            codes += guess.combinations([*(code[:4] for code in codes if Morphology.parse(code)), *hints])
+        guess = self._guess(text, in_full)
+        if self._guesser and guess:
+            codes += self._guesser.codes(guess, [*(code[:4] for code in codes if Morphology.parse(code)), *hints])
         codes = [code for code in dict.fromkeys(codes) if self.allowed is None or code in self.allowed]
+        if not codes:
+            return [], np.zeros((0, 1), np.float32), {}
         size = text.count(" ") + 1
-        general = [1 / size, math.log(size), len(text.partition(" ")[0]) <= 5, in_full != text]
-        rows = []
-        for code in codes:
-            row = [max(each.strength(code) for each in hits), *general, *hits[0].about(code), *hits[1].about(code)]
-            if guess:
-                row += [*guess.about(code), *hits[0].about_histology(code), *hits[1].about_histology(code)]
-                row[0] += guess.log_chance(code) / 4
-            rows.append(row)
-        return Evidence(codes, np.array(rows, np.float32))
+        general = [0, 1 / size, math.log(size), len(text.partition(" ")[0]) <= 5, in_full != text]
+        blocks = [np.tile(np.array(general, np.float32), (len(codes), 1))]
+        for each in hits:
+            blocks[0][:, 0] = np.maximum(blocks[0][:, 0], list(map(each.strength, codes)))
+            blocks.append(np.array([each.about(c) + (each.about_histology(c) if guess else []) for c in codes], "f"))
+        if self._guesser and guess:
+            blocks.append(self._guesser.evidence(guess, codes))
+            blocks[0][:, 0] += blocks[-1][:, 0] / 4
+        places: dict[str, list[int]] = {}
+        for place, code in enumerate(codes):
+            places.setdefault(code[:4], []).append(place)
+        return codes, np.hstack(blocks), places
 
 
 class _Hits:
@@ -130,64 +153,3 @@ class _Hits:
         own = self.by_histology.get(code[:4], [Likeness()])
         contained = max((like.shared_weight for like in own if like.entry_covered > 0.8), default=0.0)
         return [*own[0][:5], self.best.cosine - own[0].cosine, contained, self.fullest - contained]
-
-
-class _Guess:
-    """What the classifiers make of a mention."""
-
-    def __init__(self, parts: PartClassifiers, text: str) -> None:
-        self.parts = parts
-        self.margins: Scores = parts.margins(text)
-        self.chances = log_chances(self.margins)
-        self.leaders = [nlargest(_HISTOLOGIES, part, key=part.__getitem__) for part in self.chances]
-        self.histology: str = self.leaders[0][0]
-        self.sureness = self.margins[0][self.histology]
-        self.is_specific = self.histology > "8010" and self.sureness > -0.3
-        # In a long mention, the few words that name the histology drown; so pieces of it are judged too.
-        words = [word for word in text.split() if len(word) > 2][:_JUDGED_WORDS] or [text]
-        openings = [" ".join(words[:size]) for size in range(1, len(words) + 1)]
-        pairs = [f"{first} {word}" for at, word in enumerate(words[1:]) for first in {words[0], words[at]}]
-        self.pieces = [parts.best_histology_margins(pieces) for pieces in (openings, words + pairs)]
-        self.piece_leaders = [nlargest(3, margins, key=margins.__getitem__) for margins in self.pieces]
-
-    def combinations(self, suggested: list[str]) -> list[str]:
-        histologies = [*self.leaders[0], *self.piece_leaders[0], *self.piece_leaders[1], *suggested]
-        endings = nlargest(_ENDINGS, product(*self.leaders[1:]), key=lambda ending: self._total(("", *ending)))
-        _, grade, finer = endings[0]
-        codes = []
-        for histology in dict.fromkeys(histologies):
-            usual = [(behaviour, grade, finer) for behaviour in self.parts.behaviours.get(histology, ())]
-            codes += [Morphology(histology, *ending).code for ending in endings + usual]
-        return codes
-
-    def log_chance(self, code: str) -> float:
-        return self._total(Morphology.parse(code) or ("",) * 4)
-
-    def about(self, code: str) -> list[float]:
-        parsed = Morphology.parse(code) or Morphology("", "", "", False)
-        chances = [max(part.get(v, _IMPOSSIBLE), _IMPOSSIBLE) for part, v in zip(self.chances, parsed, strict=True)]
-        margins = [part.get(value, -1.5) for part, value in zip(self.margins, parsed, strict=True)]
-        pair = self.parts.pairs.get(f"{parsed.histology}/{parsed.behaviour}")
-        behaviours = self.parts.behaviours.get(parsed.histology, [])
-        uses = sum(self.parts.pairs[f"{parsed.histology}/{behaviour}"] for behaviour in behaviours)
-        return [
-            *chances,
-            *map(math.exp, chances),
-            *margins,
-            self.sureness,
-            *(margins.get(parsed.histology, -1.5) for margins in self.pieces),
-            *(parsed.histology == leaders[0] for leaders in self.piece_leaders),
-            int(parsed.histology or 0) / 1000 - 8,
-            parsed.histology[:3] == self.histology[:3],
-            pair is not None,
-            ((pair or 0) + 0.5) / (uses + 1),
-            math.log1p(uses),
-            1 / max(len(behaviours), 1),
-            *(parsed.histology == vague for vague in ("8000", "8010", "8140")),
-            *(parsed.behaviour == behaviour for behaviour in "136"),
-            bool(parsed.grade),
-            parsed.finer,
-        ]
-
-    def _total(self, values: tuple[object, ...]) -> float:
-        return sum(part.get(value, _IMPOSSIBLE) for part, value in zip(self.chances, values, strict=True))

@@ -17,7 +17,7 @@ from clintag.corpus.folds import k_folds
 from clintag.corpus.languages import Language
 from clintag.corpus.terms import Term
 from clintag.normalization.entries import annotated_entries, term_entries, usable_codes
-from clintag.normalization.evidence import Witnesses
+from clintag.normalization.evidence import Question, Witnesses
 from clintag.normalization.index import Index
 from clintag.normalization.morphology import PartClassifiers, without_graded_repeats
 from clintag.normalization.protocol import Normalizer, NormalizerSettings
@@ -70,13 +70,19 @@ class LearnedNormalizer(Normalizer):
         return cls(settings, witnesses(documents), Ranker.fit(lessons))
 
     def rank(self, document: Document) -> list[list[Candidate]]:
-        rankings = []
-        for codes, rows in self.witnesses.evidence(document):
-            chances = self.ranker.chances(rows).tolist() if codes else []
-            candidates = [Candidate(*pair) for pair in zip(codes, chances, strict=True)]
-            candidates.sort(key=lambda candidate: (-candidate.confidence, candidate.code))
-            rankings.append(candidates[:1] + [c for c in candidates[1:] if c.confidence >= _LEAST_CONFIDENCE])
-        return rankings
+        questions = self.witnesses.questions(document)
+        answers = {question: self._answer(question) for question in set(questions)}
+        return [answers[question] for question in questions]
+
+    def _answer(self, question: Question) -> list[Candidate]:
+        codes, rows = self.witnesses.evidence(question)
+        if not codes:
+            return []
+        chances = self.ranker.chances(rows)
+        likely = np.flatnonzero(chances >= min(_LEAST_CONFIDENCE, chances.max())).tolist()
+        return sorted(
+            (Candidate(codes[at], float(chances[at])) for at in likely), key=lambda c: (-c.confidence, c.code)
+        )
 
     def save(self, folder: Path) -> None:
         self.ranker.save(folder)
@@ -97,7 +103,9 @@ class LearnedNormalizer(Normalizer):
 def _lessons(witnesses: Witnesses, held_out: Sequence[Document]) -> Iterator[Lesson]:
     uses = Counter((mention.text, mention.codes) for document in held_out for mention in document.mentions)
     for document in held_out:
-        for mention, (codes, rows) in zip(document.mentions, witnesses.evidence(document), strict=True):
+        for mention, question in zip(document.mentions, witnesses.questions(document), strict=True):
             # A wording is one lesson however often it stands, which leaves room for the rare, hard ones.
-            if codes and mention.codes and (count := uses.pop((mention.text, mention.codes), 0)):
-                yield Lesson(rows, np.array([code in mention.codes for code in codes]), count**0.5)
+            if mention.codes and (count := uses.pop((mention.text, mention.codes), 0)):
+                codes, rows = witnesses.evidence(question)
+                if codes:
+                    yield Lesson(rows, np.array([code in mention.codes for code in codes]), count**0.5)

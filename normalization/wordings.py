@@ -1,0 +1,46 @@
+"""What the part classifiers see of a wording: its atoms, and the hashed features of each atom."""
+
+import re
+from functools import lru_cache
+from itertools import pairwise
+from zlib import crc32
+
+from clintag.corpus.languages import Language
+
+# A kind and a value, such as ("word", "ductal").
+Atom = tuple[str, str]
+
+# "grado III", "G3", "GIII" and "grade histologique 3" are one atom.
+_GRADE = re.compile(r"\b(?:grad[oe] (?:[a-z]+ ){0,2}?|gh? ?|fu[hr]{2}mann? )(iv|i{1,3}|[1-4])\b")
+_GLEASON = re.compile(r"\bgleason\D{1,12}(\d\d?)(?: \+ (\d))?")
+_ROMAN = {"i": "1", "ii": "2", "iii": "3", "iv": "4"}
+# How many features an atom counts for, beside the twenty or so of a long word.
+_COPIES = {"stem": 3, "length": 3, "grade": 12, "gleason": 12}
+
+
+def atoms(text: str, language: Language) -> list[Atom]:
+    words = [word for word in text.split() if word.isalnum()] or ["?"]
+    content = [language.stem(word) for word in words if word not in language.common or word == "no"]
+    found = [("first", language.stem(words[0])), ("length", str(min(len(content), 6)))]
+    found += [("word", word) for word in words]
+    found += [("pair", f"{first} {second}") for first, second in pairwise(["<", *content, ">"])]
+    if "g" in text or "fu" in text:
+        found += [("grade", _ROMAN.get(grade, grade)) for grade in _GRADE.findall(" ".join(words))]
+        # Gleason scores up to 6 are grade 1, 7 is grade 2, and the rest are grade 3.
+        found += [("gleason", str(min(max(int(a) + int(b or 0), 6), 8))) for a, b in _GLEASON.findall(text)]
+    return list(dict.fromkeys(found))
+
+
+def hashed(atom: Atom, language: Language) -> list[int]:
+    kind, value = atom
+    if kind == "word":
+        return hashed(("stem", language.stem(value)), language) + _spelling(value)
+    return [crc32(f"{kind}{copy} {value}".encode()) for copy in range(_COPIES.get(kind, 1))]
+
+
+@lru_cache(maxsize=50_000)
+def _spelling(word: str) -> list[int]:
+    marked = f"<{word}>"
+    names = [marked[at : at + size] for size in (4, 5) for at in range(len(marked) - size + 1)]
+    names += [f"start{copy} {word[:size]}" for size in (4, 6) if len(word) > size for copy in range(2)]
+    return [crc32(name.encode()) for name in names]
