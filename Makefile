@@ -81,7 +81,7 @@ lint: install .venv/extra-dev ## Run ruff, mypy and import-linter
 	$(BIN)/mypy -p clintag
 	$(BIN)/lint-imports
 
-benchmark: install .venv/extra-transformers $(SPACY) ## Print the docs' tables: all, or TABLE="NAME ..."
+benchmark: install .venv/extra-transformers $(SPACY) $(if $(filter speed,$(or $(TABLE),speed)),.venv/peers/ready) ## Print the docs' tables: all, or TABLE="NAME ..."
 	@$(BIN)/python -m benchmarks --data "$$DATA" $(TABLE)
 
 shipped-model: install ## Rebuild the shipped model from CANTEMIST
@@ -109,6 +109,12 @@ has-model:
 
 .venv/extra-%: .venv/dependencies
 	@$(PIP) --no-build-isolation --editable '.[$*]' --config-settings editable_mode=strict >&2
+	@touch $@
+
+# Flair needs older libraries than clintag's, so it has an environment of its own.
+.venv/peers/ready: | .venv/installed
+	@$(PYTHON) -m venv .venv/peers
+	@.venv/peers/bin/pip install --quiet $$(grep '^torch==' constraints.txt) '.[peers]' >&2
 	@touch $@
 
 .venv/spacy-%: | .venv/installed

@@ -107,7 +107,8 @@ class Learner:
         if terminology and not any(term.codes for term in terminology):
             raise ClintagError(f"{recipe.terminology}: no codes in it. Give a table with a 'codes' column.")
         unlabelled = read_unlabelled(recipe.unlabelled)
-        lexicon = Lexicon.build(terms, language, glossary) if terms else None
+        looked_up = terms or [term for term in terminology if term.text]
+        lexicon = Lexicon.build(looked_up, language, glossary) if looked_up else None
         fingerprint = digest([recipe, terms, glossary, terminology, unlabelled])
         coded = [term for term in terms if term.codes]
         return cls(recipe, language, lexicon, coded, terminology, unlabelled, fingerprint, device, cache)

@@ -12,7 +12,6 @@ from clintag.assertion.sections import Section, quote, sectioned
 from clintag.assertion.staging import Stage, stage_of
 from clintag.corpus.codes import Morphology
 from clintag.corpus.document import Document, Mention
-from clintag.corpus.tokens import Token
 
 _NEARBY = 8
 
@@ -34,7 +33,7 @@ class Asserter:
 
     def _assessed(self, document: Document, cues: CueList) -> Document:
         sentences = list(sectioned(document.text, cues))
-        ends = [sentence.tokens[-1].end for sentence, _ in sentences]
+        ends = [sentence.end for sentence, _ in sentences]
         mentions = []
         for mention in document.mentions:
             sentence, section = sentences[min(bisect_right(ends, mention.start), len(ends) - 1)]
@@ -146,7 +145,7 @@ class _Place:
 
 
 def _is_stage_word(word: str, cues: CueList) -> bool:
-    return len(word) == 1 or any(cue.kind == "stage_words" for cue in cues.find([Token(0, 0, word, word)]))
+    return len(word) == 1 or any(cue.kind == "stage_words" for cue in cues.find([word]))
 
 
 def _staged(mention: Mention, stage: Stage, only_stage: bool) -> Mention:

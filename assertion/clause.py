@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 from typing import NamedTuple
 
 from clintag.assertion.cuelist import Cue, CueList
-from clintag.corpus.tokens import Sentence
+from clintag.corpus.tokens import Sentence, Tokens
 
 NEGATING = ("negation", "absence", "ceased")
 VERBS = ("verbs", "finding_verbs")
@@ -22,24 +23,35 @@ class Scope(NamedTuple):
     backward: bool = False
 
 
-@dataclass(frozen=True)
+@dataclass
 class CuedSentence:
-    tokens: Sentence
+    """Everything but its words is worked out when asked for, since most sentences are passed over."""
+
+    of_note: Tokens
+    bounds: slice
     cue_list: CueList
+
+    def __post_init__(self) -> None:
+        self.words = self.of_note.words[self.bounds]
+        self.start, self.end = self.of_note.starts[self.bounds.start], self.of_note.ends[self.bounds.stop - 1]
+
+    @cached_property
+    def tokens(self) -> Sentence:
+        return self.of_note[self.bounds]
 
     @cached_property
     def cues(self) -> list[Cue]:
-        return list(self.cue_list.find(self.tokens))
+        return list(self.cue_list.find(self.words))
 
     @cached_property
     def kinds(self) -> list[str]:
         """For each token the kind of its cue; else the token itself if it is a mark; else nothing."""
-        kinds = ["" if token.word.isalnum() else token.word for token in self.tokens]
+        kinds = ["" if word.isalnum() else word for word in self.words]
         for kind, start, end in self.cues:
             kinds[start:end] = [kind] * (end - start)
         # The comma of "2,5 cm" and the colon of "10:30" divide nothing.
-        for index in range(1, len(kinds) - 1):
-            if self.tokens[index - 1].word.isdigit() and self.tokens[index + 1].word.isdigit():
+        for index in compress(range(1, len(kinds) - 1), map(str.isdigit, self.words)):
+            if self.words[index + 1].isdigit():
                 kinds[index] = ""
         return [*kinds, "."]
 
@@ -61,10 +73,10 @@ class CuedSentence:
 
     def opens_list(self) -> Cue | None:
         """The cue of a lead-in such as "No se observan:", which holds for the items below it."""
-        if self.tokens[-1].word != ":":
+        if self.words[-1] != ":":
             return None
         leading = (cue for cue in self.cues if cue.kind in (*NEGATING, "uncertainty"))
-        return next((cue for cue in leading if self._past_verbs(cue) >= len(self.tokens) - 1), None)
+        return next((cue for cue in leading if self._past_verbs(cue) >= len(self.words) - 1), None)
 
     def _past_verbs(self, cue: Cue) -> int:
         index = cue.end
@@ -83,7 +95,7 @@ class CuedSentence:
         return stated and self.kinds[after] in ("phrase_end", "place") and not self._names_something(after)
 
     def _names_something(self, index: int) -> bool:
-        return self.kinds[index] == "place" and len(self.tokens) - index > 4
+        return self.kinds[index] == "place" and len(self.words) - index > 4
 
     def _forward_end(self, cue: Cue) -> int:
         first = self._past_verbs(cue)
@@ -92,7 +104,7 @@ class CuedSentence:
         if not strong and first == cue.end and self._qualifies_a_word(cue):
             return first + 1
         depth = 0
-        for index in range(first, min(first + _LONGEST_SCOPE, len(self.tokens))):
+        for index in range(first, min(first + _LONGEST_SCOPE, len(self.words))):
             kind = self.kinds[index]
             depth += (kind == "(") - (kind == ")")
             if depth < 0 or kind == "clause_end":
@@ -111,23 +123,23 @@ class CuedSentence:
             )
             if ends and not (kind == "definite" and self._after_verb(index, first, strong)):
                 return index
-        return min(first + _LONGEST_SCOPE, len(self.tokens))
+        return min(first + _LONGEST_SCOPE, len(self.words))
 
     def _after_verb(self, index: int, first: int, strong: bool) -> bool:
         """In "podría ser el tumor" or "descarta la presencia de", the article is the cue's own object."""
-        return strong and index <= first + 1 and self.tokens[index].word not in ("del", "du")
+        return strong and index <= first + 1 and self.words[index] not in ("del", "du")
 
     def _qualifies_a_word(self, cue: Cue) -> bool:
         """In mid-phrase, "no" and "non" negate one adjective: "masa no dolorosa sugestiva de tumor"."""
-        bare = self.tokens[cue.start].word in ("no", "non")
+        bare = self.words[cue.start] in ("no", "non")
         return bare and cue.start > 0 and self.kinds[cue.start - 1] == "" and self.kinds[cue.end] == ""
 
     def _list_goes_on(self, comma: int, strong: bool) -> bool:
         """A comma stays in the scope if short items follow it up to "ni" or "o"."""
         length = 0
-        for index in range(comma + 1, len(self.tokens)):
+        for index in range(comma + 1, len(self.words)):
             kind = self.kinds[index]
-            if kind == "list_end" or self.tokens[index].word == "ni" or (strong and kind == "conjunction"):
+            if kind == "list_end" or self.words[index] == "ni" or (strong and kind == "conjunction"):
                 return True
             length = 0 if kind == "," else length + 1
             if kind not in ("", ",", "-", "'", "/", "change") or length > _LONGEST_LIST_ITEM:
@@ -144,4 +156,4 @@ class CuedSentence:
         return range(start, end)
 
     def _is_ne(self, index: int) -> bool:
-        return self.tokens[index].word in ("n", "ne")
+        return self.words[index] in ("n", "ne")

@@ -5,12 +5,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from importlib.resources import files
+from itertools import compress, count
 from pathlib import Path
 from typing import NamedTuple, Self
 
 from clintag.corpus.errors import ClintagError
 from clintag.corpus.files import read_text
-from clintag.corpus.tokens import Sentence, fold, words
+from clintag.corpus.tokens import fold, words
 
 _BUILT_IN = files(__package__).joinpath("cues")
 
@@ -70,23 +71,22 @@ class CueList:
         tables += map(_read_extra, extra)
         return cls(tables) if tables else None
 
-    def find(self, sentence: Sentence) -> Iterator[Cue]:
+    def find(self, words: Sequence[str]) -> Iterator[Cue]:
         """From left to right, the longest phrase at each place."""
         reached = 0
-        for start, token in enumerate(sentence):
-            if self._first_step(token.word) and start >= reached and (cue := self.at(sentence, start)):
+        for start in compress(count(), map(self._first_step, words)):
+            if start >= reached and (cue := self.at(words, start)):
                 yield cue
                 reached = cue.end
 
-    def at(self, sentence: Sentence, start: int) -> Cue | None:
-        """The longest phrase that starts on this token."""
-        state, found = self._first_step(sentence[start].word), None
-        for end in range(start + 1, len(sentence) + 1):
-            if not state:
-                break
+    def at(self, words: Sequence[str], start: int) -> Cue | None:
+        """The longest phrase that starts with this word."""
+        state, end, found = self._first_step(words[start]), start + 1, None
+        while state:
             if state.kind:
                 found = Cue(state.kind, start, end)
-            state = self._step(state, sentence[end].word) if state.goes_on and end < len(sentence) else None
+            state = self._step(state, words[end]) if state.goes_on and end < len(words) else None
+            end += 1
         return found
 
     def _add(self, phrase: str, ending: tuple[int, str]) -> None:

@@ -1,12 +1,13 @@
 """A note's sentences, each with the heading or lead-in that it stands under."""
 
 from collections.abc import Iterator
+from itertools import compress, count
 from typing import NamedTuple
 
 from clintag.assertion.clause import NEGATING, VERBS, CuedSentence
 from clintag.assertion.cuelist import CueList
 from clintag.corpus.sentences import BULLETS, MAX_SENTENCE, Splitter, line_breaks
-from clintag.corpus.tokens import Sentence
+from clintag.corpus.tokens import Sentence, tokenize
 
 _HEADINGS = {
     "family_history": "family",
@@ -36,7 +37,7 @@ def sectioned(text: str, cues: CueList) -> Iterator[tuple[CuedSentence, Section]
             yield sentence, Section()
             previous, previous_was_heading = sentence, False
             continue
-        breaks = line_breaks(text, previous.tokens[-1], sentence.tokens[0]) if previous else 2
+        breaks = line_breaks(text, previous.end, sentence.start) if previous else 2
         is_item = sentence.tokens[0].form in BULLETS or sentence.tokens[0].form.isdigit()
         goes_on = is_item or previous_was_heading or "relative" in sentence.kinds[:4]
         if breaks > (not section.inline) and not goes_on:
@@ -63,9 +64,9 @@ def quote(text: str, tokens: Sentence, start: int, end: int) -> str:
 
 
 def _may_open(sentence: CuedSentence) -> bool:
-    first = next((index for index, token in enumerate(sentence.tokens) if token.word.isalpha()), 0)
-    cue = sentence.cue_list.at(sentence.tokens, first)
-    return sentence.tokens[-1].word == ":" or bool(cue and _HEADINGS.get(cue.kind))
+    first = next(compress(count(), map(str.isalpha, sentence.words)), 0)
+    cue = sentence.cue_list.at(sentence.words, first)
+    return sentence.words[-1] == ":" or bool(cue and _HEADINGS.get(cue.kind))
 
 
 def _heading(text: str, sentence: CuedSentence) -> Section | None:
@@ -106,21 +107,24 @@ def _is_statement(sentence: CuedSentence) -> bool:
 
 def _sentences(text: str, cues: CueList) -> Iterator[CuedSentence]:
     """The splitter's sentences, joined again where a line stops in mid-phrase, as "NO SE OBSERVAN" does."""
+    tokens = tokenize(text)
     pending: CuedSentence | None = None
-    for tokens in _SPLITTER.split(text):
-        if pending and _runs_on(text, pending, tokens):
-            tokens = pending.tokens + tokens
+    for start, end in _SPLITTER.bounds(text, tokens):
+        if pending and _runs_on(text, pending):
+            start = pending.bounds.start
         elif pending:
             yield pending
-        pending = CuedSentence(tokens, cues)
+        pending = CuedSentence(tokens, slice(start, end), cues)
     if pending:
         yield pending
 
 
-def _runs_on(text: str, sentence: CuedSentence, following: Sentence) -> bool:
-    last = sentence.tokens[-1]
-    if last.word == "." or line_breaks(text, last, following[0]) != 1 or following[0].form in BULLETS:
+def _runs_on(text: str, sentence: CuedSentence) -> bool:
+    if sentence.words[-1] == ".":
+        return False
+    following = sentence.of_note[sentence.bounds.stop]
+    if line_breaks(text, sentence.end, following.start) != 1 or following.form in BULLETS:
         return False
     dangles = sentence.kinds[-2] in (*VERBS, "negation", "evidence", "definite", "conjunction", "list_end")
-    dangles = (dangles and ":" not in sentence.kinds) or last.word in ("de", "para", "con", "pour", "'")
-    return dangles and len(sentence.tokens) < MAX_SENTENCE
+    dangles = (dangles and ":" not in sentence.kinds) or sentence.words[-1] in ("de", "para", "con", "pour", "'")
+    return dangles and len(sentence.words) < MAX_SENTENCE

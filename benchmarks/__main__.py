@@ -4,7 +4,7 @@ from argparse import ArgumentParser
 from pathlib import Path
 
 from benchmarks import accuracy as a
-from benchmarks import workload
+from benchmarks import lookup, speed, workload
 from benchmarks.runs import Runs
 from clintag.eval.tables import markdown_table
 
@@ -12,7 +12,7 @@ TABLES = {
     each.__name__.replace("_", "-"): each
     for each in (
         *(a.assertion, a.shipped, a.normalizers, a.cantemist, a.quaero, a.cv, a.feature_groups, a.learning_curve),
-        *(a.embeddings, a.accurate, workload.awkward_notes, workload.workload),
+        *(a.embeddings, a.accurate, workload.awkward_notes, workload.workload, lookup.lookup, speed.speed),
     )
 }
 

@@ -1,14 +1,35 @@
 """Training runs by name. A finished run is reused: delete reports/benchmark/NAME to repeat it."""
 
+import os
 import subprocess
 import sys
+import time
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from clintag.eval.report import SUMMARY, Report
 
 REPORTS = Path("reports/benchmark")
 MODELS = Path("models/benchmark")
+
+
+class Measure(NamedTuple):
+    seconds: float
+    # Of the main process, at its peak.
+    megabytes: float
+    output: bytes
+
+
+def measured(module: str, *arguments: object, python: str = sys.executable) -> Measure:
+    """Run a module in a process of its own, with one thread."""
+    command, started = [python, "-m", module, *map(str, arguments)], time.monotonic()
+    process = subprocess.Popen(command, stdout=subprocess.PIPE, env={**os.environ, "OMP_NUM_THREADS": "1"})
+    output = process.stdout.read()
+    _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        raise subprocess.CalledProcessError(status, command)
+    return Measure(time.monotonic() - started, usage.ru_maxrss / 1024, output)
 
 
 @dataclass(frozen=True)

@@ -1,27 +1,17 @@
 """How time and memory grow with the input, as ratios within one run."""
 
 import filecmp
-import os
-import subprocess
-import sys
-import time
 from collections.abc import Iterator
 from pathlib import Path
 
 import pyarrow
 from pyarrow import parquet
 
-from benchmarks.runs import REPORTS, Runs
+from benchmarks.runs import REPORTS, Runs, measured
 from clintag.corpus.reading import find_notes, read_notes
 from clintag.eval.tables import Table
 
-
-def measured(*arguments: object) -> tuple[float, float]:
-    """The seconds and peak megabytes of one command's main process."""
-    started = time.monotonic()
-    process = subprocess.Popen([sys.executable, "-m", "clintag", *map(str, arguments)], stdout=subprocess.DEVNULL)
-    _, _, usage = os.wait4(process.pid, 0)
-    return time.monotonic() - started, usage.ru_maxrss / 1024
+_SIZES = {"10 KB": 10**4, "1 MB": 10**6, "10 MB": 10**7}
 
 
 def workload(runs: Runs) -> Iterator[Table]:
@@ -40,7 +30,7 @@ def workload(runs: Runs) -> Iterator[Table]:
     rows, first = [], None
     for number, (name, (source, jobs)) in enumerate(cases.items()):
         out = folder / f"{number}.csv"
-        seconds, megabytes = measured("tag", source, "--jobs", jobs, "--out", out, "--force")
+        seconds, megabytes, _ = measured("clintag", "tag", source, "--jobs", jobs, "--out", out, "--force")
         first = first or (seconds, megabytes, out)
         same = "–" if "ten" in name else "yes" if filecmp.cmp(out, first[2], shallow=False) else "NO"
         memory = f"{megabytes:.0f} ({megabytes / first[1]:.2f}×)" if jobs == 1 else "–"
@@ -53,16 +43,17 @@ def awkward_notes(runs: Runs) -> Iterator[Table]:
     folder.mkdir(parents=True, exist_ok=True)
     example = Path("examples/nota.txt").read_text("utf-8")
     endless = " ".join(example.replace(".", "").split()) + " "
+    cases = "\n\n".join(d.text for d in read_notes(find_notes([runs.data / "cantemist/background-set"])))
     notes = {
         "The example note": example,
+        **{f"{name} of case reports": cases[:size] for name, size in _SIZES.items()},
         "One word of 300,000 letters": "a" * 300_000,
-        "0.5 MB without a full stop": endless * (500_000 // len(endless)),
         "2 MB without a full stop": endless * (2_000_000 // len(endless)),
     }
     rows, first = [], None
     for name, text in notes.items():
         (folder / "note.txt").write_text(text, "utf-8")
-        seconds, megabytes = measured("tag", folder / "note.txt", "--format", "jsonl")
+        seconds, megabytes, _ = measured("clintag", "tag", folder / "note.txt", "--format", "jsonl")
         first = first or (seconds, megabytes)
         rows.append(
             [name, f"{seconds:.1f} ({seconds / first[0]:.1f}×)", f"{megabytes:.0f} ({megabytes / first[1]:.2f}×)"]

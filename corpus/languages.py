@@ -12,9 +12,8 @@ from itertools import filterfalse, islice
 import snowballstemmer
 
 from clintag.corpus.errors import ClintagError
-from clintag.corpus.tokens import words
+from clintag.corpus.tokens import ORDINARY_NOTE, tokenize, words
 
-_SAMPLE = 20_000
 _stemmers_are_not_thread_safe = threading.Lock()
 
 
@@ -68,7 +67,7 @@ def foreign_language(text: str, expected: Language) -> str | None:
     """The name of the language that the text is clearly in, if that is not the expected one."""
     if not expected.common:
         return None
-    counts = Counter(filter(str.isalpha, words(text[:_SAMPLE])))
+    counts = Counter(filter(str.isalpha, tokenize(text[:ORDINARY_NOTE]).words))
     total = counts.total()
     if sum(counts[w] for w in filterfalse(str.isascii, counts) if len(w) > 1 and min(w) > "\u036f") > total / 2:
         return "another script"

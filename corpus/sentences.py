@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Self
 
-from clintag.corpus.tokens import Sentence, Token, fold, plain, tokenize
+from clintag.corpus.tokens import Sentence, Tokens, fold, plain, tokenize
 
 MAX_SENTENCE = 250
 BULLETS = frozenset("-•*·▪●○◦■►»>")
@@ -35,42 +35,46 @@ class Splitter:
 
     def split(self, text: str) -> list[Sentence]:
         tokens = tokenize(text)
+        return [tokens[start:end] for start, end in self.bounds(text, tokens)]
+
+    def bounds(self, text: str, tokens: Tokens) -> list[tuple[int, int]]:
+        """The tokens at which each sentence starts and ends."""
         wrapped = _wrapped_line_ends(text)
         # Only the token after a stop or a line break can start a sentence.
-        places = {bisect_left(tokens, (stop.end(),)) for stop in _STOP.finditer(text)} - {0, len(tokens)}
+        places = {bisect_left(tokens.starts, stop.end()) for stop in _STOP.finditer(text)} - {0, len(tokens)}
         starts = [index for index in sorted(places) if self._starts_sentence(text, tokens, index, wrapped)]
-        bounds = pairwise([0, *starts, len(tokens)] if tokens else [])
-        return [sentence for start, end in bounds for sentence in _bounded(tokens[start:end])]
+        cuts = [cut for bounds in pairwise([0, *starts, len(tokens)]) for cut in _bounded(tokens.forms, *bounds)]
+        return list(pairwise([0, *cuts])) if tokens else []
 
-    def _starts_sentence(self, text: str, tokens: list[Token], index: int, wrapped: set[int]) -> bool:
-        previous, token = tokens[index - 1], tokens[index]
-        breaks = line_breaks(text, previous, token)
+    def _starts_sentence(self, text: str, tokens: Tokens, index: int, wrapped: set[int]) -> bool:
+        previous, form = tokens.forms[index - 1 : index + 1]
+        end, start = tokens.ends[index - 1], tokens.starts[index]
+        breaks = line_breaks(text, end, start)
         if breaks > 1:
             return True
-        if breaks and previous.end not in wrapped:
-            is_item = token.form in BULLETS or _ITEM.match(text, token.start)
-            return bool(is_item) or previous.form == "." or not (token.form.islower() or previous.form == ",")
-        if breaks and token.form in BULLETS:
+        if breaks and end not in wrapped:
+            is_item = form in BULLETS or _ITEM.match(text, start)
+            return bool(is_item) or previous == "." or not (form.islower() or previous == ",")
+        if breaks and form in BULLETS:
             return True
-        if previous.form not in (".", "!", "?") or token.form in ".,;:)]!?" or token.form[0].islower():
+        if previous not in (".", "!", "?") or form in ".,;:)]!?" or form[0].islower():
             return False
-        before = tokens[max(index - 2, 0)]
-        if previous.end == token.start:
+        before = max(index - 2, 0)
+        if end == start:
             # "metástasis.Se inicia" lacks its space; "12.5" and "E.Coli" do not.
-            return len(before.form) > 3 and before.form.isalpha() and token.form.isalpha()
-        return previous.form != "." or before.word not in self.abbreviations
+            return len(tokens.forms[before]) > 3 and tokens.forms[before].isalpha() and form.isalpha()
+        return previous != "." or tokens.words[before] not in self.abbreviations
 
 
-def line_breaks(text: str, previous: Token, token: Token) -> int:
-    """How many line breaks lie between two neighbouring tokens."""
-    return len(_LINE_BREAK.findall(text, previous.end, token.start))
+def line_breaks(text: str, start: int, end: int) -> int:
+    return len(_LINE_BREAK.findall(text, start, end))
 
 
 def _wrapped_line_ends(text: str) -> set[int]:
     """Where a hard-wrapped text broke a line only because the next word did not fit."""
-    lines = [line.rstrip() for line in _LINE_BREAK.split(text)]
-    if len(plain(max(lines, key=len)[: 2 * _WRAP_WIDTHS.stop])) >= _WRAP_WIDTHS.stop:
+    if len(plain(max(text.splitlines() or [""], key=len)[: 2 * _WRAP_WIDTHS.stop]).rstrip()) >= _WRAP_WIDTHS.stop:
         return set()
+    lines = [line.rstrip() for line in _LINE_BREAK.split(text)]
     widths = [len(plain(line)) for line in lines]
     width = max(widths)
     if width not in _WRAP_WIDTHS:
@@ -88,13 +92,10 @@ def _wrapped_line_ends(text: str) -> set[int]:
     return {starts[index] + len(lines[index]) for index in full}
 
 
-def _bounded(sentence: Sentence) -> Iterator[Sentence]:
-    """Cut an endless sentence, at a comma where there is one, so that memory stays bounded."""
-    first = 0
-    while len(sentence) - first > MAX_SENTENCE:
+def _bounded(forms: list[str], first: int, end: int) -> Iterator[int]:
+    """Where a sentence's pieces end. An endless one is cut, at a comma if it has one, so that memory is bounded."""
+    while end - first > MAX_SENTENCE:
         limit = first + MAX_SENTENCE
-        pauses = (i for i in range(limit, limit - MAX_SENTENCE // 2, -1) if sentence[i - 1].form in ",;.")
-        cut = next(pauses, limit)
-        yield sentence[first:cut]
-        first = cut
-    yield sentence[first:]
+        first = next((at for at in range(limit, limit - MAX_SENTENCE // 2, -1) if forms[at - 1] in ",;."), limit)
+        yield first
+    yield end

@@ -2,17 +2,19 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
-from functools import lru_cache
-from itertools import accumulate
-from typing import NamedTuple
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, fields
+from functools import lru_cache, partial
+from itertools import accumulate, chain
+from typing import Any, NamedTuple, Self, overload
 
 MAX_FORM = 48
+ORDINARY_NOTE = 20_000
 
 _ACCENTS = "\u0300-\u036f"
 _INVISIBLE = "\x00-\x1f\x7f-\x9f\u00ad\u200b-\u200f\u2060\ufeff\ud800-\udfff"
 # Possessive repeats keep the matcher's memory flat on a giant word.
-_TOKEN = re.compile(rf"[^\W\d_](?:[^\W\d_]++|[{_ACCENTS}\u00ad]++)*+|\d++|[^\s{_INVISIBLE}][{_ACCENTS}]*+")
+_TOKEN = re.compile(rf"([^\W\d_](?:[^\W\d_]++|[{_ACCENTS}\u00ad]++)*+|\d++|[^\s{_INVISIBLE}][{_ACCENTS}]*+)")
 _TYPOGRAPHY = str.maketrans("‘’´`ʼ“”«»‐‑–—−", "'''''\"\"\"\"-----", "\u00ad")
 _LIGATURES = str.maketrans({"œ": "oe", "æ": "ae"})
 _ACCENT = re.compile(f"[{_ACCENTS}]")
@@ -28,22 +30,56 @@ class Token(NamedTuple):
 
 
 Sentence = list[Token]
-_Found = tuple[tuple[int, int, str, str], ...]
 
 
-def tokenize(text: str) -> list[Token]:
-    pieces = text.split(" ")
-    starts = accumulate(map(len, pieces), initial=0)
-    # Calling Token itself would double the time.
-    return [
-        tuple.__new__(Token, (at + spaces + start, at + spaces + end, form, word))
-        for spaces, (at, found) in enumerate(zip(starts, _read(pieces), strict=False))
-        for start, end, form, word in found
-    ]
+@dataclass(frozen=True)
+class Tokens(Sequence[Token]):
+    """Tokens as four columns. Most are never looked at singly, so a Token is made only when it is asked for."""
+
+    starts: list[int]
+    ends: list[int]
+    forms: list[str]
+    words: list[str]
+
+    @classmethod
+    def joined(cls, parts: Sequence["Tokens"]) -> Self:
+        return cls(*(list(chain.from_iterable(getattr(part, f.name) for part in parts)) for f in fields(cls)))
+
+    def __len__(self) -> int:
+        return len(self.starts)
+
+    def __iter__(self) -> Iterator[Token]:
+        return iter(self[:])
+
+    @overload
+    def __getitem__(self, at: int) -> Token: ...
+    @overload
+    def __getitem__(self, at: slice) -> Sentence: ...
+    def __getitem__(self, at: Any) -> Token | Sentence:
+        columns = self.starts[at], self.ends[at], self.forms[at], self.words[at]
+        return list(map(_token, zip(*columns, strict=True))) if isinstance(at, slice) else _token(columns)
+
+
+# Twice as quick as calling Token.
+_token: Callable[[tuple[Any, ...]], Token] = partial(tuple.__new__, Token)
+
+
+def tokenize(text: str) -> Tokens:
+    return _recent(text) if len(text) <= ORDINARY_NOTE else _tokenize(text)
+
+
+def _tokenize(text: str) -> Tokens:
+    pieces = _TOKEN.split(text)  # A gap, a token, a gap, and so on.
+    offsets, forms = list(accumulate(map(len, pieces))), _forms(pieces[1::2])
+    return Tokens(offsets[:-1:2], offsets[1::2], forms, list(map(_word, forms)))
+
+
+# The language check, the tagger and the asserter each read the same batch of notes.
+_recent = lru_cache(maxsize=256)(_tokenize)
 
 
 def words(text: str) -> list[str]:
-    return [token[3] for found in _read(text.split(" ")) for token in found]
+    return list(map(_word, _forms(_TOKEN.findall(text))))
 
 
 def plain(text: str) -> str:
@@ -56,21 +92,17 @@ def fold(text: str) -> str:
     return _ACCENT.sub("", unicodedata.normalize("NFD", plain(text).casefold())).translate(_LIGATURES)
 
 
-def _read(pieces: list[str]) -> Iterator[_Found]:
-    """What lies between two spaces has nearly always been seen before."""
-    if max(map(len, pieces)) <= MAX_FORM:
-        return map(_remembered, pieces)
-    return (_remembered(piece) if len(piece) <= MAX_FORM else _find(piece) for piece in pieces)
+def _forms(raws: list[str]) -> list[str]:
+    if max(map(len, raws), default=0) > 4 * MAX_FORM:
+        raws = [raw[: 4 * MAX_FORM] for raw in raws]
+    return list(map(_form, raws))
 
 
-def _find(piece: str) -> _Found:
-    return tuple([(*match.span(), *_forms(match[0][: 4 * MAX_FORM])) for match in _TOKEN.finditer(piece)])
+@lru_cache(maxsize=100_000)
+def _form(raw: str) -> str:
+    return plain(raw)[:MAX_FORM].strip() or "?"
 
 
-_remembered = lru_cache(maxsize=60_000)(_find)
-
-
-@lru_cache(maxsize=60_000)
-def _forms(raw: str) -> tuple[str, str]:
-    form = plain(raw)[:MAX_FORM].strip() or "?"
-    return form, fold(form) or "?"
+@lru_cache(maxsize=100_000)
+def _word(form: str) -> str:
+    return fold(form) or "?"

@@ -7,8 +7,6 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from joblib import Parallel, delayed
-
 from clintag.corpus.document import Document
 from clintag.corpus.files import read_json, write_json
 from clintag.corpus.folds import Split, hold_out, k_folds
@@ -51,6 +49,8 @@ def cross_validate(splits: Mapping[str, Split], experiment: Experiment, workspac
     if len(waiting) < len(splits):
         log.info("Resuming: %d of %d folds are done", len(splits) - len(waiting), len(splits))
     started = time.monotonic()
+    from joblib import Parallel, delayed
+
     # Without max_nbytes=None, joblib passes large arrays through the system's temporary folder.
     pool = Parallel(jobs, return_as="generator_unordered", max_nbytes=None, batch_size=1, pre_dispatch="n_jobs")
     results = pool(delayed(_run)(experiment, name, splits[name], folders[name]) for name in waiting)

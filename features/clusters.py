@@ -41,10 +41,10 @@ class WordClusters:
 
     def of(self, tokens: Sequence[Token]) -> list[tuple[int, ...]]:
         """Each token's cluster at each size."""
-        distinct = list({token.word: token for token in tokens}.values())
-        points = self.vectors.embed(distinct)
+        distinct = list(dict.fromkeys(token.word for token in tokens))
+        points = self.vectors.of_words(distinct)
         nearest = [(points @ each.T - (each * each).sum(1) / 2).argmax(1).tolist() for each in self.centres]
-        clusters = dict(zip((token.word for token in distinct), zip(*nearest, strict=True), strict=True))
+        clusters = dict(zip(distinct, zip(*nearest, strict=True), strict=True))
         return [clusters[token.word] for token in tokens]
 
     def save(self, folder: Path) -> None:

@@ -1,9 +1,8 @@
 """The embedding stack: any combination of embeddings behind one interface, and their cache."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import chain
-from operator import attrgetter
+from itertools import chain, count
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, Protocol, Self
 
@@ -13,7 +12,7 @@ from numpy.typing import NDArray
 from clintag.corpus.document import digest
 from clintag.corpus.errors import ClintagError
 from clintag.corpus.files import replacing
-from clintag.corpus.tokens import Sentence, Token
+from clintag.corpus.tokens import Sentence, Token, Tokens
 from clintag.features.resources import Resources
 from clintag.features.settings import EmbeddingSettings
 from clintag.features.vectors import Floats, WordVectors, passages
@@ -41,7 +40,7 @@ class Embedded(NamedTuple):
     vectors: NDArray[np.float16]
     numbers: NDArray[np.intp]
 
-    def beside(self, encoder: "Transformer | None", documents: Sequence[Sequence[Sentence]]) -> "Embedded":
+    def beside(self, encoder: "Transformer | None", documents: Iterable[Sequence[Sentence]]) -> "Embedded":
         """With what a fine-tuned encoder makes of the same tokens. It reads them as it was taught, by sentence."""
         if not encoder:
             return self
@@ -79,19 +78,16 @@ class Stack:
         ]
         return np.hstack([np.zeros((len(tokens), 0), np.float16), *parts])
 
-    def embed_frozen(self, documents: Sequence[Sequence[Sentence]], cache: Path | None = None) -> Embedded:
+    def embed_frozen(self, documents: Sequence[Tokens], cache: Path | None = None) -> Embedded:
         padding = np.zeros((1, self.embed([]).shape[1]), np.float16)
-        if all(isinstance(embedding, WordVectors) for embedding in self.embeddings):
-            tokens = list(chain.from_iterable(chain.from_iterable(documents)))
-            words = list(map(attrgetter("word"), tokens))
-            examples = dict(zip(words, tokens, strict=True))
-            numbers = map({word: number for number, word in enumerate(examples, 1)}.__getitem__, words)
-            return Embedded(np.vstack([padding, self.embed(list(examples.values()))]), np.fromiter(numbers, np.intp))
-        vectors = np.vstack([padding, *(self.embed(list(chain.from_iterable(each)), cache) for each in documents)])
+        by_word = [embedding for embedding in self.embeddings if isinstance(embedding, WordVectors)]
+        if by_word and len(by_word) == len(self.embeddings):
+            words = list(chain.from_iterable(tokens.words for tokens in documents))
+            numbers = dict(zip(dict.fromkeys(words), count(1)))
+            vectors = np.vstack([padding, np.hstack([each.of_words(list(numbers)) for each in by_word], dtype="f2")])
+            return Embedded(vectors, np.fromiter(map(numbers.__getitem__, words), np.intp))
+        vectors = np.vstack([padding, *(self.embed(tokens[:], cache) for tokens in documents)])
         return Embedded(vectors, np.arange(1, len(vectors)))
-
-    def embed_all(self, documents: Sequence[Sequence[Sentence]], cache: Path | None = None) -> Embedded:
-        return self.embed_frozen(documents, cache).beside(self.tuned, documents)
 
     def save(self, folder: Path) -> None:
         for number, embedding in enumerate(self.embeddings, 1):

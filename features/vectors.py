@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import repeat
 from pathlib import Path
 from typing import Any, Self
 
@@ -104,14 +105,14 @@ class WordVectors:
         return {word: row for row, word in enumerate(self.words)}
 
     def embed(self, tokens: Sequence[Token]) -> Floats:
-        rows = np.array([self._row_of.get(token.word, -1) for token in tokens], dtype=np.intp)
+        distinct, places = np.unique([token.word for token in tokens], return_inverse=True)
+        return self.of_words(distinct.tolist())[places]
+
+    def of_words(self, words: Sequence[str]) -> Floats:
+        rows = np.fromiter(map(self._row_of.get, words, repeat(-1)), np.intp)
         vectors = self.rows[rows].astype(np.float32)
-        unknown: dict[str, Floats] = {}
         for index in np.flatnonzero(rows < 0).tolist():
-            word = tokens[index].word
-            if word not in unknown:
-                unknown[word] = self._from_ngrams(word)
-            vectors[index] = unknown[word]
+            vectors[index] = self._from_ngrams(words[index])
         return standardized(vectors)
 
     def _from_ngrams(self, word: str) -> Floats:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from functools import lru_cache
-from itertools import product
+from itertools import accumulate, pairwise, product
 from typing import NamedTuple
 
 import numpy as np
@@ -54,14 +54,14 @@ class Guesser:
         stretches = [" ".join(words[at : at + 4]) for at in range(0, max(len(words) - 2, 1), 2)]
         groups = [[text], openings, [*long, *pairs], stretches]
         each = self.parts.margins([piece for group in groups for piece in group])
-        margins = np.maximum.reduceat(each, np.cumsum([0, *map(len, groups[:-1])]))
+        margins = [each[start:end].max(0) for start, end in pairwise(accumulate(map(len, groups), initial=0))]
         odds = margins[0] * self._sharpness
         totals = np.log(np.add.reduceat(np.exp(odds), [head.start for head in self.parts.heads]))
         # The last column is for a value that no classifier knows.
         scores = np.empty((1 + len(groups), len(odds) + 1), np.float32)
         scores[0, :-1], scores[0, -1] = np.maximum(odds - totals[self._head_of], _IMPOSSIBLE), _IMPOSSIBLE
         scores[1:, :-1], scores[1:, -1] = margins, _NO_MARGIN
-        leaders = (-scores[1:4, self.parts.heads[0]]).argsort(axis=1, kind="stable")[:, :_HISTOLOGIES]
+        leaders = (-scores[1:4, self.parts.heads[0]]).argsort(axis=1)[:, :_HISTOLOGIES]
         return Guess(scores, leaders, self._values[leaders[0, 0]], float(scores[1, leaders[0, 0]]))
 
     def codes(self, guess: Guess, suggested: Sequence[str]) -> list[str]:

@@ -52,7 +52,7 @@ class Ranker:
             scores = _scores((rows - self.arrays["centre"]) / self.arrays["spread"], self.arrays)
         else:
             scores = 8 * (rows[:, 0] - 0.85)
-        return np.exp(scores - np.logaddexp.reduce(np.append(scores, 0)))
+        return np.exp(scores - np.logaddexp.reduce(scores, initial=0))
 
     def save(self, folder: Path) -> None:
         save_file(self.arrays, folder / "ranker.safetensors")

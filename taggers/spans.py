@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from clintag.corpus.document import Document, Mention
 from clintag.corpus.errors import ClintagError
-from clintag.corpus.tokens import Sentence
+from clintag.corpus.tokens import Sentence, Token
 
 OUTSIDE = 0
 BEGIN, INSIDE, END, SINGLE = range(1, 5)
@@ -88,7 +88,7 @@ def reachable(document: Document, sentences: Sequence[Sentence]) -> dict[str, in
     return counts
 
 
-def mention_at(text: str, sentence: Sentence, start: int, end: int, label: str, confidence: float) -> Mention:
+def mention_at(text: str, sentence: Sequence[Token], start: int, end: int, label: str, confidence: float) -> Mention:
     return Mention.within(text, label, ((sentence[start].start, sentence[end - 1].end),), min(confidence, 1.0))
 
 

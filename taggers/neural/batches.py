@@ -1,6 +1,6 @@
 """Sentences as padded tensors, for training."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -21,7 +21,8 @@ class Batch(NamedTuple):
     marks: Tensor  # [B, T, most marks]
     forms: Tensor  # [B, T], into spellings
     spellings: Tensor  # [V, SPELLING_LENGTH]
-    sentences: list[Sentence]
+    # Made only if an encoder reads them.
+    sentences: Iterator[Sentence]
 
     @classmethod
     def of(

@@ -39,7 +39,7 @@ def fit_tagger(documents: Sequence[Document], settings: NeuralSettings, resource
     held = [document.group in held_groups and len(documents) >= 10 for document in documents]
     taught, judge = (_Part.of(tagger, documents, readings, [each == side for each in held]) for side in (False, True))
 
-    gold = [f for d, r in zip(*taught[:2], strict=True) for f in spans.gold_spans(d, r.sentences, labels)]
+    gold = [f for d, r in zip(*taught[:2], strict=True) for f in spans.gold_spans(d, r.sentences(), labels)]
     spans.require_some([gold])
     kinds = ["", *sorted({kind_of(mention) for found in gold for mention in found.values()})]
     widest = max(span.end - span.start for found in gold for span in found)
@@ -92,14 +92,14 @@ class _Part(NamedTuple):
         cls, tagger: NeuralTagger, documents: Sequence[Document], readings: list[Reading], chosen: list[bool]
     ) -> Self:
         kept = list(compress(readings, chosen))
-        embedded = tagger.reader.stack.embed_frozen([reading.sentences for reading in kept], tagger.cache)
+        embedded = tagger.reader.stack.embed_frozen([reading.tokens for reading in kept], tagger.cache)
         return cls(list(compress(documents, chosen)), kept, embedded)
 
 
 def held_out_f1(tagger: NeuralTagger, network: Network, held: _Part) -> float | None:
     if not held.documents:
         return None
-    embedded = held.embedded.beside(network.encoder, [reading.sentences for reading in held.readings])
+    embedded = held.embedded.beside(network.encoder, map(Reading.sentences, held.readings))
     table = TokenTable(held.readings, embedded, tagger.vocabulary)
     proposed = replace(tagger, networks=[predictor_of(network)]).propose_from(held.documents, table)
     tagged = [spans.select(document, tagger.threshold) for document in proposed]

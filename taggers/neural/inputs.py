@@ -4,14 +4,14 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import chain, pairwise, repeat
-from operator import attrgetter
+from itertools import count, pairwise, repeat
+from operator import eq
 from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from clintag.corpus.tokens import Sentence, Token
+from clintag.corpus.tokens import Sentence, Tokens
 from clintag.features.embeddings import Embedded
 from clintag.features.handcrafted import Rows
 
@@ -29,10 +29,14 @@ _GLUED = "glued"
 
 
 class Reading(NamedTuple):
-    """One document's sentences, and the features of its tokens if the model has any."""
+    """One document's tokens, the bounds of its sentences, and each token's features if the model has any."""
 
-    sentences: list[Sentence]
+    tokens: Tokens
+    bounds: list[tuple[int, int]]
     marks: Rows
+
+    def sentences(self) -> list[Sentence]:
+        return [self.tokens[start:end] for start, end in self.bounds]
 
 
 @dataclass(frozen=True)
@@ -42,8 +46,8 @@ class Vocabulary:
 
     @classmethod
     def learn(cls, readings: Sequence[Reading]) -> Self:
-        words = Counter(token.word for r in readings for sentence in r.sentences for token in sentence)
-        letters = Counter(letter for word, count in words.items() for letter in word * min(count, 3))
+        words = Counter(word for reading in readings for word in reading.tokens.words)
+        letters = Counter(letter for word, uses in words.items() for letter in word * min(uses, 3))
         marks = Counter(mark for reading in readings for row in reading.marks for mark in row)
         return cls(_numbered(letters, first=_UNKNOWN_LETTER + 1), _numbered(marks + Counter({_GLUED: 3}), first=1))
 
@@ -52,20 +56,18 @@ class TokenTable:
     """A row for every token of some documents. Row 0 is padding."""
 
     def __init__(self, readings: Sequence[Reading], embedded: Embedded, vocabulary: Vocabulary) -> None:
-        sentences = [sentence for reading in readings for sentence in reading.sentences]
-        self.tokens = [Token(0, 0, "", ""), *chain.from_iterable(sentences)]
-        starts = np.cumsum([1, *map(len, sentences)])
-        self.sentences = [np.arange(start, end) for start, end in pairwise(starts.tolist())]
+        self.tokens = tokens = Tokens.joined([Tokens([0], [0], [""], [""]), *(each.tokens for each in readings)])
+        starts = np.cumsum([1, *(end - start for reading in readings for start, end in reading.bounds)])
+        rows = np.arange(len(tokens))
+        self.sentences = [rows[start:end] for start, end in pairwise(starts.tolist())]
         # The document that each row belongs to.
-        sizes = [sum(map(len, reading.sentences)) for reading in readings]
-        self.owners = np.repeat(np.arange(-1, len(readings)), [1, *sizes])
+        self.owners = np.repeat(np.arange(-1, len(readings)), [1, *(len(reading.tokens) for reading in readings)])
         self.vectors, self.vector_numbers = embedded.vectors, np.append(PADDING, embedded.numbers)
 
         self._letters = vocabulary.letters
-        forms = list(map(attrgetter("form"), self.tokens))
-        examples = dict(zip(forms, self.tokens, strict=True))
-        self._words = [token.word for token in examples.values()]
-        self.forms = _array(map({form: number for number, form in enumerate(examples)}.__getitem__, forms))
+        examples = dict(zip(tokens.forms, tokens.words, strict=True))
+        self._words = list(examples.values())
+        self.forms = _array(map(dict(zip(examples, count())).__getitem__, tokens.forms))
         self.cases = _array(map(_case, examples))[self.forms]
 
         marks = [row for reading in readings for row in reading.marks]
@@ -75,7 +77,7 @@ class TokenTable:
                 self.marks[index, 1 : 1 + len(row)] = [vocabulary.marks.get(mark, PADDING) for mark in row]
         # Only letters glued to digits count, as in "T3N0": spacing around marks varies with the typist.
         plain = _array(map(str.isalnum, self._words))[self.forms]
-        touching = _array(map(attrgetter("end"), self.tokens))[:-1] == _array(map(attrgetter("start"), self.tokens))[1:]
+        touching = _array(map(eq, tokens.ends, tokens.starts[1:]))
         self.marks[1:, 0] = (touching & plain[:-1] & plain[1:]) * vocabulary.marks[_GLUED]
         self.marks[starts[:-1], 0] = PADDING
         self._spellings = np.full((len(examples), SPELLING_LENGTH), -1)
@@ -86,8 +88,8 @@ class TokenTable:
             self._spellings[new] = [_spelling(self._words[form], self._letters) for form in new]
         return self._spellings[forms]
 
-    def tokens_of(self, sentences: Iterable[RowNumbers]) -> list[Sentence]:
-        return [list(map(self.tokens.__getitem__, sentence.tolist())) for sentence in sentences]
+    def tokens_of(self, sentences: Iterable[RowNumbers]) -> Iterator[Sentence]:
+        return (list(map(self.tokens.__getitem__, sentence.tolist())) for sentence in sentences)
 
 
 def by_length(lengths: Sequence[int], tokens: int) -> Iterator[list[int]]:

@@ -81,7 +81,7 @@ class Network(nn.Module):
     def states(self, batch: Batch) -> Tensor:
         vectors = batch.vectors.float()
         if self.encoder:
-            vectors = torch.cat([vectors, self.encoder(batch.sentences)], dim=2)
+            vectors = torch.cat([vectors, self.encoder(list(batch.sentences))], dim=2)
         if self.training:
             vectors = vectors * (torch.rand_like(vectors[..., :1]) > _WORD_DROPOUT)
         if isinstance(self.narrow, nn.Linear):

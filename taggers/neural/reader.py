@@ -10,7 +10,7 @@ from clintag.corpus.document import Document
 from clintag.corpus.files import read_json, write_json
 from clintag.corpus.languages import Language
 from clintag.corpus.sentences import Splitter
-from clintag.corpus.tokens import Token
+from clintag.corpus.tokens import Tokens, tokenize
 from clintag.features.dictionary import place_in
 from clintag.features.embeddings import Stack
 from clintag.features.handcrafted import Handcrafted, Rows
@@ -48,12 +48,14 @@ class Reader:
         return [self._read(document) for document in advice]
 
     def _read(self, advised: Document, training: bool = False) -> Reading:
-        sentences = self.splitter.split(advised.text)
-        if not (self.features.groups or self.adviser):
-            return Reading(sentences, [])
-        marks = [row for rows in self.features.rows(advised, sentences, training) for row in rows]
-        _add_advice(marks, [token for sentence in sentences for token in sentence], advised)
-        return Reading(sentences, marks)
+        tokens = tokenize(advised.text)
+        reading = Reading(tokens, self.splitter.bounds(advised.text, tokens), [])
+        if self.features.groups or self.adviser:
+            reading.marks.extend(
+                row for rows in self.features.rows(advised, reading.sentences(), training) for row in rows
+            )
+            _add_advice(reading.marks, tokens, advised)
+        return reading
 
     def save(self, folder: Path) -> None:
         write_json(folder / "abbreviations.json", sorted(self.splitter.abbreviations))
@@ -75,9 +77,9 @@ class Reader:
         return cls(splitter, features, Stack.load(folder, settings.embeddings, device), adviser)
 
 
-def _add_advice(marks: Rows, tokens: Sequence[Token], advised: Document) -> None:
+def _add_advice(marks: Rows, tokens: Tokens, advised: Document) -> None:
     for mention in advised.mentions:
-        start, end = (bisect_left(tokens, at, key=lambda token: token.start) for at in (mention.start, mention.end))
+        start, end = (bisect_left(tokens.starts, at) for at in (mention.start, mention.end))
         strength = min(int(5 * (mention.confidence or 0)), 4)
         for index in range(start, end):
             marks[index].append(f"crf{strength}:{place_in(index, start, end)}-{mention.label}")

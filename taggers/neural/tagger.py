@@ -13,7 +13,7 @@ from clintag.corpus.files import read_json, write_json
 from clintag.corpus.languages import Language
 from clintag.features.resources import Resources
 from clintag.taggers import spans
-from clintag.taggers.neural.inputs import TokenTable, Vocabulary
+from clintag.taggers.neural.inputs import Reading, TokenTable, Vocabulary
 from clintag.taggers.neural.predictor import Predictor
 from clintag.taggers.neural.reader import Reader
 from clintag.taggers.neural.settings import NeuralSettings
@@ -54,7 +54,8 @@ class NeuralTagger(Tagger):
 
     def propose(self, documents: Sequence[Document]) -> list[Document]:
         readings = self.reader.read(documents)
-        embedded = self.reader.stack.embed_all([reading.sentences for reading in readings], self.cache)
+        embedded = self.reader.stack.embed_frozen([reading.tokens for reading in readings], self.cache)
+        embedded = embedded.beside(self.reader.stack.tuned, map(Reading.sentences, readings))
         return self.propose_from(documents, TokenTable(readings, embedded, self.vocabulary))
 
     def propose_from(self, documents: Sequence[Document], table: TokenTable) -> list[Document]:

@@ -5,6 +5,7 @@ import pytest
 import torch
 
 from clintag.corpus.sentences import Splitter
+from clintag.corpus.tokens import tokenize
 from clintag.features.embeddings import Embedded
 from clintag.taggers.neural.batches import Batch
 from clintag.taggers.neural.fitting import predictor_of
@@ -30,18 +31,18 @@ needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="PyTorch f
 def test_states_and_span_scores_agree(width, blind, settings, device):
     torch.manual_seed(0)
     random = np.random.default_rng(0)
-    sentences = Splitter().split(f"{NOTE} Es la pT3N0, la T3 de la {'esternocleido' * 3}. Sí")
-    tokens = sum(map(len, sentences))
-    readings = [Reading(sentences, [["a", "b"][: at % 3] for at in range(tokens)])]
+    text = f"{NOTE} Es la pT3N0, la T3 de la {'esternocleido' * 3}. Sí"
+    tokens = tokenize(text)
+    readings = [Reading(tokens, Splitter().bounds(text, tokens), [["a", "b"][: at % 3] for at in range(len(tokens))])]
     vocabulary = Vocabulary.learn(readings)
-    embedded = Embedded(random.normal(size=(3, width)).astype(np.float16), random.integers(1, 3, tokens))
+    embedded = Embedded(random.normal(size=(3, width)).astype(np.float16), random.integers(1, 3, len(tokens)))
     table = TokenTable(readings, embedded, vocabulary)
     sizes = Sizes(width, len(vocabulary.letters) + 2, len(vocabulary.marks) + 1, labels=2, nesting=2, widths=4, kinds=2)
     network = Network(settings, sizes, blind)
     network.span_scorer.width.normal_()
     network.half().float().to(device).eval()
 
-    batch = Batch.of(table, table.sentences, np.zeros(len(sentences), bool), torch.device(device))
+    batch = Batch.of(table, table.sentences, np.zeros(len(table.sentences), bool), torch.device(device))
     states = network.states(batch)
     predictor, packing = predictor_of(network), Packing(table.sentences)
     found = predictor.states(table, packing)[packing.rows.argsort()]

@@ -94,8 +94,8 @@ def test_shortcuts_skip_empty_sentences_and_change_no_mention(tmp_path):
     quick, gold = load_tagger(tmp_path / "saved", SPANISH, "cpu"), corpus(8, seed=2)
     assert list(map(spans, quick.tag(gold))) == list(map(spans, replace(quick, sieve=None).tag(gold)))
     (reading,) = quick.reader.read([Document("a", NOTE)])
-    table = TokenTable([reading], quick.reader.stack.embed_all([reading.sentences]), quick.vocabulary)
-    assert table.tokens_of(quick.sieve.passing(table)) == reading.sentences[::2]
+    table = TokenTable([reading], quick.reader.stack.embed_frozen([reading.tokens]), quick.vocabulary)
+    assert list(table.tokens_of(quick.sieve.passing(table))) == reading.sentences()[::2]
 
 
 def test_the_published_shape_learns(tmp_path):

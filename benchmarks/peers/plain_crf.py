@@ -1,0 +1,48 @@
+"""sklearn-crfsuite used plainly: clintag's features as dictionaries, every sentence, and Viterbi."""
+
+from dataclasses import replace
+
+from pycrfsuite import ItemSequence
+from sklearn_crfsuite import CRF
+
+from benchmarks.runs import MODELS
+from clintag import Document
+from clintag import load as load_clintag
+from clintag.features.dictionary import Dictionary
+from clintag.taggers import spans
+
+# The lexicon, clusters and abbreviations are taken ready-made from this model.
+FEATURES_OF = MODELS / "cantemist-crf"
+
+
+def train(documents, folder):
+    ours = load_clintag(FEATURES_OF).tagger
+    dictionary = Dictionary.learn(documents, ours.features.language, ours.features.dictionary.lexicon)
+    features = replace(ours.features, dictionary=dictionary)
+    names, rows, tags = spans.tag_names(ours.labels), [], []
+    for document in documents:
+        sentences = ours.splitter.split(document.text)
+        rows += [ItemSequence(each) for each in features.rows(document, sentences, training=True)]
+        for sentence, found in zip(sentences, spans.gold_spans(document, sentences, ours.labels), strict=True):
+            tags.append([names[tag] for tag in spans.encode(found, len(sentence))])
+    scale = sum(map(len, tags)) / 100_000
+    folder.mkdir(parents=True, exist_ok=True)
+    penalties = {"c1": ours.settings.c1 * scale, "c2": ours.settings.c2 * scale}
+    CRF(**penalties, max_iterations=ours.settings.iterations, model_filename=str(folder / "crf")).fit(rows, tags)
+
+
+def load(folder):
+    ours, crf = load_clintag(FEATURES_OF).tagger, CRF(model_filename=str(folder / "crf"))
+
+    def tag(text):
+        sentences = ours.splitter.split(text)
+        for sentence, rows in zip(sentences, ours.features.rows(Document("", text), sentences), strict=True):
+            for token, name in zip(
+                sentence, crf.predict_single([dict.fromkeys(row, 1.0) for row in rows]), strict=True
+            ):
+                if name[0] in "BS":
+                    start = token.start
+                if name[0] in "ES":
+                    yield start, token.end
+
+    return lambda texts: [list(tag(text)) for text in texts]

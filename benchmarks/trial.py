@@ -1,0 +1,31 @@
+"""One system in a process of its own: python -m benchmarks.trial train|tag SYSTEM FOLDER INPUT"""
+
+import json
+import sys
+import time
+from importlib import import_module
+from pathlib import Path
+
+
+def load_clintag(folder):
+    import clintag
+
+    model = clintag.load(folder)
+    return lambda texts: [[(mention.start, mention.end) for mention in note.mentions] for note in model.pipe(texts)]
+
+
+action, system, folder, source = sys.argv[1:]
+peer = system != "clintag" and import_module(f"benchmarks.peers.{system}")
+if action == "train":
+    from clintag.training import Recipe
+
+    documents = Recipe("crf", ("cantemist",), data=source).read("fit")
+    started = time.monotonic()
+    peer.train(documents, Path(folder))
+    Path(folder, "seconds.json").write_text(json.dumps(time.monotonic() - started))
+else:
+    texts = json.loads(Path(source).read_text("utf-8"))
+    tag = (peer.load if peer else load_clintag)(Path(folder))
+    started = time.monotonic()
+    found = tag(texts)
+    print(json.dumps({"seconds": time.monotonic() - started, "spans": found}))
