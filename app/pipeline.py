@@ -47,12 +47,15 @@ class Model:
         return describe(code, self.descriptions)
 
     def annotate(self, documents: Sequence[Document]) -> list[Document]:
-        return self.asserter.assess(self.predict(documents))
+        return self.asserter.assess(self.code(self.asserter.divide(self._found(documents))))
 
     def predict(self, documents: Sequence[Document]) -> list[Document]:
         """Mentions and codes as the corpora annotate them, whether affirmed or not."""
+        return self.code(self._found(documents))
+
+    def _found(self, documents: Sequence[Document]) -> list[Document]:
         tagged = self.tagger.tag(documents)
-        return self.code([self.joiner.join(document) for document in tagged] if self.joiner else tagged)
+        return [self.joiner.join(document) for document in tagged] if self.joiner else tagged
 
     def code(self, documents: Sequence[Document]) -> list[Document]:
         return self.normalizer.normalize(documents, self.allowed) if self.normalizer else list(documents)

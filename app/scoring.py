@@ -1,19 +1,21 @@
 """Reports for predictions made elsewhere, and for a saved model."""
 
 import logging
+from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from clintag.corpus.cantemist import read_coding
 from clintag.corpus.catalog import layout_of, locate
-from clintag.corpus.document import Document
+from clintag.corpus.document import Document, Mention
 from clintag.corpus.errors import ClintagError
 from clintag.corpus.files import numbered_lines, read_text
 from clintag.corpus.folds import link_sources
 from clintag.corpus.jsonl import read_jsonl
 from clintag.corpus.reading import annotate, find_notes, read_corpus, read_parts
 from clintag.corpus.terms import descriptions, read_terms
+from clintag.corpus.tokens import tokenize
 from clintag.eval.crossval import Trial
 from clintag.eval.outcomes import Outcome
 
@@ -44,7 +46,7 @@ def match_predictions(gold: Sequence[Document], path: Path) -> Trial:
         predicted = read_jsonl(path, {document.id: document.text for document in gold})
     else:
         # CoNLL has no ids: its documents stand in the gold's order.
-        predicted = [replace(d, id=g.id) for g, d in zip(gold, read_corpus([path]), strict=False)]
+        predicted = [_respaced(d, g) for g, d in zip(gold, read_corpus([path]), strict=False)]
     found = {document.id: document for document in predicted if document.id in by_id}
     if not found:
         raise ClintagError(f"{path}: no prediction has the id of a gold document. Name them as the gold is named.")
@@ -67,6 +69,18 @@ def _read_folder(folder: Path, gold: dict[str, Document]) -> list[Document]:
     ranked = {d.id: d.ranked_codes for d in read_coding(coding)} if coding.exists() and coding.stat().st_size else {}
     strangers = [Document(name, "") for name in files if name not in gold]
     return [replace(document, ranked_codes=ranked.get(document.id, ())) for document in documents] + strangers
+
+
+def _respaced(predicted: Document, gold: Document) -> Document:
+    """CoNLL keeps a text's tokens but not its spacing, so offsets are carried over character by character."""
+    ours, theirs = ([at for t in tokenize(d.text) for at in range(t.start, t.end)] for d in (gold, predicted))
+    if [gold.text[at] for at in ours] != [predicted.text[at] for at in theirs]:
+        return replace(predicted, id=gold.id)
+    moved = dict(zip(theirs, ours, strict=True))
+    inside = ((m, theirs[bisect_left(theirs, m.start) : bisect_left(theirs, m.end)]) for m in predicted.mentions)
+    return gold.with_mentions(
+        Mention.within(gold.text, m.label, ((moved[own[0]], moved[own[-1]] + 1),)) for m, own in inside if own
+    )
 
 
 def _codes(document: Document) -> tuple[str, ...]:

@@ -8,7 +8,7 @@ from typing import Any
 
 from clintag.corpus.errors import ClintagError
 from clintag.corpus.files import read_text
-from clintag.corpus.settings import from_table
+from clintag.corpus.settings import from_table, require_share
 from clintag.normalization.protocol import NormalizerSettings
 from clintag.taggers.crf import CrfSettings
 from clintag.taggers.neural.settings import NeuralSettings
@@ -22,6 +22,11 @@ class Settings:
     neural: NeuralSettings = field(default_factory=NeuralSettings)
     normalizer: NormalizerSettings = field(default_factory=NormalizerSettings)
     discontinuous: bool = True
+    # Above 0, neural training fits the CRF too, and gives it this share of the vote.
+    crf_vote: float = 0.0
+
+    def __post_init__(self) -> None:
+        require_share(self, "crf_vote")
 
 
 def read_settings(preset: str = "fast", overrides: Mapping[str, Any] = {}) -> Settings:

@@ -27,6 +27,7 @@ from clintag.pipeline import Model
 from clintag.settings import Settings
 from clintag.store import NORMALIZERS
 from clintag.taggers.discontinuous import Joiner
+from clintag.taggers.ensemble import Ensemble, EnsembleSettings
 from clintag.taggers.storage import tagger_class
 
 log = logging.getLogger(__name__)
@@ -124,7 +125,8 @@ class Learner:
 
     def prepare(self, documents: Sequence[Document]) -> list[Document]:
         """Compute what learns nothing, once for all folds."""
-        if "pos" not in getattr(self.recipe.settings, self.recipe.tagger).features:
+        settings = self.recipe.settings
+        if "pos" not in getattr(settings, "crf" if settings.crf_vote else self.recipe.tagger).features:
             return list(documents)
         log.info("Tagging parts of speech in %d documents", len(documents))
         return add_pos(documents, self.language)
@@ -132,8 +134,13 @@ class Learner:
     def fit(self, documents: Sequence[Document], workspace: Path) -> Model:
         recipe, settings, language = self.recipe, self.recipe.settings, self.language
         cache = self.cache or workspace / "cache"
-        resources = Resources(language, workspace, cache, self.lexicon, self.unlabelled, recipe.seed, self.device)
+        resources = Resources(
+            language, workspace, cache, self.lexicon, self.unlabelled, recipe.seed, self.device, self.terminology
+        )
         tagger = tagger_class(recipe.tagger).fit(documents, getattr(settings, recipe.tagger), resources)
+        if recipe.tagger == "neural" and settings.crf_vote:
+            votes = EnsembleSettings((1 - settings.crf_vote, settings.crf_vote), tagger.threshold)
+            tagger = Ensemble(votes, [tagger, tagger_class("crf").fit(documents, settings.crf, resources)])
         joiner = Joiner.fit(documents, language) if settings.discontinuous else None
         terms = self.terminology or self.coded_lexicon
         normalizer = None
@@ -149,7 +156,7 @@ class Learner:
         model = self.fit(training, workspace)
         facts = {"training_seconds": time.monotonic() - started, "training_documents": len(training)}
         trial = try_model(model, held_out)
-        curves = {"curves": getattr(model.tagger, "curves", [])}
+        curves = {"curves": model.tagger.curves}
         return model, Trial(mark_seen(trial.outcomes, training), {**facts, **trial.facts, **curves})
 
     def trial(self, training: list[Document], held_out: list[Document], workspace: Path) -> Trial:

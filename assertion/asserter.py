@@ -3,13 +3,15 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from pathlib import Path
 from typing import Self
 
 from clintag.assertion.clause import NEGATING, CuedSentence, Scope
 from clintag.assertion.cuelist import Cue, CueList
 from clintag.assertion.sections import Section, quote, sectioned
-from clintag.assertion.staging import Stage, stage_of
+from clintag.assertion.staging import Stage, stage_of, stages_without_m
+from clintag.assertion.wording import divided, with_safe_codes
 from clintag.corpus.codes import Morphology
 from clintag.corpus.document import Document, Mention
 
@@ -24,6 +26,10 @@ class Asserter:
     @classmethod
     def for_language(cls, language: str, extra_cues: Sequence[Path] = ()) -> Self:
         return cls(CueList.load(language, extra_cues))
+
+    def divide(self, documents: Sequence[Document]) -> list[Document]:
+        """The step before coding: "melanoma sin metástasis" becomes two mentions."""
+        return [divided(document, self.cues) if self.cues else document for document in documents]
 
     def assess(self, documents: Sequence[Document]) -> list[Document]:
         return [
@@ -43,7 +49,14 @@ class Asserter:
             if stage := stage_of(document.text, mention.start, mention.end):
                 mention = _staged(mention, stage, only_stage=all(_is_stage_word(word, cues) for word in stage.rest))
             mentions.append(mention)
-        return replace(document, mentions=tuple(mentions))
+        for start, stage in stages_without_m(document.text):
+            # Such a stage is seldom a mention itself. It belongs to the tumour named last.
+            at = max(bisect_right(mentions, start, key=lambda mention: mention.start) - 1, 0)
+            named = (index for index in range(at, max(at - _NEARBY, -1), -1) if mentions[index].assertion != "negated")
+            if not mentions[at := next(named, at)].positive_nodes:
+                cue = "; ".join(filter(None, [mentions[at].cue, stage.cue]))
+                mentions[at] = replace(mentions[at], positive_nodes=True, cue=cue)
+        return replace(document, mentions=tuple(with_safe_codes(mentions, cues.terms)))
 
 
 @dataclass(frozen=True)
@@ -60,7 +73,7 @@ class _Place:
         status = self._status()
         kind = status.kind if status else self.section.kind
         assertion = "affirmed"
-        if kind in (*NEGATING, "negative_result", "uncertainty", "alternative"):
+        if kind in (*NEGATING, "negative_result", "zero_count", "uncertainty", "alternative"):
             assertion = "uncertain" if kind in ("uncertainty", "alternative") else "negated"
         relative, past = self._relative(), self._past()
         under_heading = self.section.kind if "patient" not in self.sentence.kinds[: self.start] else ""
@@ -85,12 +98,17 @@ class _Place:
                 for s in self.sentence.scopes
                 if s.cue.kind in NEGATING and not s.backward and cue.start in s.tokens
             )
-            return next((denial for denial in denials if denial.end < cue.start), cue)
+            # And "recherche de métastases négative" answers it.
+            results = (s.cue for s in reaching if s.cue.kind in ("negative_result", "zero_count"))
+            return next((denial for denial in denials if denial.end < cue.start), next(results, cue))
         return cue
 
     def _lies_in(self, scope: Scope) -> bool:
         if not scope.backward:
             return self.start in scope.tokens
+        if scope.cue.kind == "zero_count":
+            named = self.sentence.cue_list.terms.find(self.sentence.words[self.start : self.end])
+            return self.end - 1 in scope.tokens and any(cue.kind == "spread" and not cue.start for cue in named)
         if scope.cue.kind == "negative_result" and self.end - self.start > 1:
             last, first = self.sentence.tokens[self.end - 1].form, self.sentence.tokens[self.start].form
             if not last.isalpha() or (last.isupper() and (len(last) <= 4 or not first.isupper())):
@@ -102,7 +120,7 @@ class _Place:
             return cue
         kinds = self.sentence.kinds
         for cue in self._after("relative", "family_history"):
-            linked = kinds[cue.start - 1] in ("of_relative", "place") or self.sentence.tokens[cue.start].word in (
+            linked = kinds[cue.start - 1] in ("of_relative", "place", "(") or self.sentence.tokens[cue.start].word in (
                 "en",
                 "dans",
             )
@@ -131,7 +149,10 @@ class _Place:
     def _is_closed(self, cue: Cue) -> bool:
         """A cue in brackets ends with them, and a denied one ("sin antecedentes familiares") with the denial."""
         between = self.sentence.kinds[cue.end : self.start]
-        if between.count(")") > between.count("("):
+        if between.count(")") > between.count("(") or (cue.kind == "history" and "recent" in between):
+            return True
+        # "Con antecedentes familiares de melanoma, diagnosticada de…" names no relative who could have been.
+        if cue.kind == "family_history" and (",", "diagnosed") in pairwise(between) and "relative" not in between:
             return True
         denials = [
             s for s in self.sentence.scopes if s.cue.kind in NEGATING and not s.backward and cue.start in s.tokens

@@ -11,6 +11,7 @@ from clintag.corpus.tokens import Sentence, Tokens
 NEGATING = ("negation", "absence", "ceased")
 VERBS = ("verbs", "finding_verbs")
 
+_PHRASE_ENDS = ("phrase_end", "diagnosed")
 _LONGEST_SCOPE = 30
 _LONGEST_LIST_ITEM = 6
 _LONGEST_LOOK_BACK = 4
@@ -68,6 +69,8 @@ class CuedSentence:
                 scopes.append(Scope(cue, self._backward(cue), backward=True))
             if cue.kind == "negative_result":
                 scopes.append(Scope(cue, self._backward(cue)[-1:], backward=True))
+            if cue.kind == "zero_count" and not self._is_decimal(cue.end):
+                scopes.append(Scope(cue, self._backward(cue), backward=True))
         questions = (Cue("uncertainty", at, at + 1) for at, kind in enumerate(self.kinds) if kind == "?")
         return scopes + [Scope(cue, self._backward(cue), backward=True) for cue in questions]
 
@@ -92,7 +95,7 @@ class CuedSentence:
             return not bare or self.kinds[cue.start - 1] in (":", "-", "=", "(", "?")
         # "El linfoma fue descartado por la biopsia", "Metástasis: ausentes en el hígado".
         stated = cue.start > 0 and (cue.kind != "negation" or "finding_verbs" in self.kinds[cue.end : after])
-        return stated and self.kinds[after] in ("phrase_end", "place") and not self._names_something(after)
+        return stated and self.kinds[after] in (*_PHRASE_ENDS, "place") and not self._names_something(after)
 
     def _names_something(self, index: int) -> bool:
         return self.kinds[index] == "place" and len(self.words) - index > 4
@@ -103,7 +106,8 @@ class CuedSentence:
         presupposes = not strong and "finding_verbs" not in self.kinds[cue.end : first]
         if not strong and first == cue.end and self._qualifies_a_word(cue):
             return first + 1
-        depth = 0
+        # "Diagnóstico diferencial: linfoma, sarcoma" is a list though no "o" closes it.
+        depth, introduced = 0, cue.kind == "uncertainty" and self.kinds[first] == ":"
         for index in range(first, min(first + _LONGEST_SCOPE, len(self.words))):
             kind = self.kinds[index]
             depth += (kind == "(") - (kind == ")")
@@ -114,11 +118,11 @@ class CuedSentence:
             if index == first and kind != "definite":
                 continue
             ends = (
-                kind in ("phrase_end", "patient", ":", *VERBS)
+                kind in (*_PHRASE_ENDS, "patient", ":", *VERBS)
                 or (kind == "definite" and (presupposes or (index > first and self.kinds[index - 1] != "list_end")))
                 or (kind == "place" and cue.kind == "uncertainty")
                 or (kind == "conjunction" and (not strong or self.kinds[index + 1] in ("definite", *VERBS)))
-                or (kind == "," and not (depth or self._list_goes_on(index, strong)))
+                or (kind == "," and not (depth or introduced or self._list_goes_on(index, strong)))
                 or (kind in NEGATING and cue.kind == "uncertainty")
             )
             if ends and not (kind == "definite" and self._after_verb(index, first, strong)):
@@ -154,6 +158,9 @@ class CuedSentence:
         while start > max(end - _LONGEST_LOOK_BACK - 1, 0) and self.kinds[start - 1] in ("", "definite", "'", "place"):
             start -= 1
         return range(start, end)
+
+    def _is_decimal(self, index: int) -> bool:
+        return self.words[index : index + 1] in ([","], ["."]) and "".join(self.words[index + 1 : index + 2]).isdigit()
 
     def _is_ne(self, index: int) -> bool:
         return self.words[index] in ("n", "ne")

@@ -7,7 +7,7 @@ from functools import lru_cache
 from importlib.resources import files
 from itertools import compress, count
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 from clintag.corpus.errors import ClintagError
 from clintag.corpus.files import read_text
@@ -55,7 +55,9 @@ class _State(NamedTuple):
 
 
 class CueList:
-    def __init__(self, tables: Sequence[Mapping[str, list[str]]]) -> None:
+    def __init__(self, tables: Sequence[Mapping[str, list[str]]], terms: "CueList | None" = None) -> None:
+        # The phrases to look for within a mention.
+        self.terms = terms or self
         self._root = _Node()
         self._step = lru_cache(maxsize=50_000)(_State.step)
         self._first_step = lru_cache(maxsize=50_000)(_State((self._root,), "", True).step)
@@ -69,7 +71,8 @@ class CueList:
         built_in = _BUILT_IN.joinpath(f"{language}.toml")
         tables = [tomllib.loads(built_in.read_text("utf-8"))] if built_in.is_file() else []
         tables += map(_read_extra, extra)
-        return cls(tables) if tables else None
+        terms = cls([table.pop("terms", {}) for table in tables])
+        return cls(tables, terms) if tables else None
 
     def find(self, words: Sequence[str]) -> Iterator[Cue]:
         """From left to right, the longest phrase at each place."""
@@ -93,7 +96,7 @@ class CueList:
         reached = [self._root]
         for slot in phrase.split():
             target = _Node()
-            for choice in slot.strip("[]").split("/"):
+            for choice in [slot] if slot == "/" else slot.strip("[]").split("/"):
                 keys = [fold(choice)] if choice.endswith("*") else words(choice)
                 sources = reached
                 for index, key in enumerate(keys, 1):
@@ -106,15 +109,17 @@ class CueList:
             node.ending = ending
 
 
-def _read_extra(path: Path) -> dict[str, list[str]]:
+def _read_extra(path: Path) -> dict[str, Any]:
     try:
         table = tomllib.loads(read_text(path))
     except tomllib.TOMLDecodeError as error:
         raise ClintagError(f'{path}: {error}. Write each list as negation = ["a phrase", "another"].') from error
     kinds = tomllib.loads(_BUILT_IN.joinpath("es.toml").read_text("utf-8"))
-    for kind, phrases in table.items():
-        if kind not in kinds:
-            raise ClintagError(f"{path}: unknown kind of cue {kind!r}. Use one of {', '.join(kinds)}.")
-        if not (isinstance(phrases, list) and all(isinstance(phrase, str) for phrase in phrases)):
-            raise ClintagError(f'{path}: {kind} is not a list of phrases. Write {kind} = ["a phrase", "another"].')
-    return table
+    terms = table.pop("terms") if isinstance(table.get("terms"), dict) else {}
+    for lists, known in ((terms, kinds.pop("terms")), (table, kinds)):
+        for kind, phrases in lists.items():
+            if kind not in known:
+                raise ClintagError(f"{path}: unknown kind of cue {kind!r}. Use one of {', '.join(known)}.")
+            if not (isinstance(phrases, list) and all(isinstance(phrase, str) for phrase in phrases)):
+                raise ClintagError(f'{path}: {kind} is not a list of phrases. Write {kind} = ["a phrase", "another"].')
+    return {**table, "terms": terms}

@@ -48,7 +48,7 @@ def sectioned(text: str, cues: CueList) -> Iterator[tuple[CuedSentence, Section]
         if not is_item:
             lead_in = Section()
         heading = _heading(text, sentence)
-        if not heading and breaks and not goes_on and _is_title(sentence, previous):
+        if not heading and (breaks or section.inline) and not goes_on and _is_title(sentence, previous):
             heading = Section()
         section = heading or section
         yield sentence, lead_in if lead_in.kind else section

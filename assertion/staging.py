@@ -1,6 +1,7 @@
 """What a TNM stage says of metastases."""
 
 import re
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from clintag.corpus.tokens import fold
@@ -14,6 +15,9 @@ _STAGE = re.compile(rf"(?<![a-z0-9])(?:(?:[yr] ?)?[cpu]?(?:{_T}|{_N}|{_M}){_NOTE
 _STAGE_GROUP = re.compile(r"\b(?:[0-4]|i{1,3}|iv)[abc]?\d?\b|\b[grlv] ?[0-4x]\b|[\W\d]+")
 # A quick test that most mentions fail.
 _N_OR_M = re.compile(r"[nm]\s?(?:[\dx+]|o(?![^\W\dmnpct]))", re.IGNORECASE)
+_POSITIVE_NODES = re.compile(r"[Nn] ?[1-3+](?![\d.,]\d|\d)")
+_LEADS_TO_NODES = re.compile(rf"(?<![a-z0-9])(?:[yr]?[cpu]?{_T}{_NOTE}[\s,;/-]{{0,3}}[yr]?[cpu]?|[yr]?[cp])$")
+_M_FOLLOWS = re.compile(rf"(?:mic?|[a-c])?{_NOTE}[\s,;/-]{{0,3}}[yr]?[cpu]?{_M}(?![a-z])")
 _AROUND = 40
 
 _MEANINGS = {
@@ -82,6 +86,14 @@ def stage_of(text: str, start: int, end: int) -> Stage | None:
         min(values, key=lambda v: worst(v[1]), default="") for values in (own["m"], own["n"] + nodes_beside)
     )
     return Stage(metastasis, nodes, "tis" in own["t"], words)
+
+
+def stages_without_m(text: str) -> Iterator[tuple[int, Stage]]:
+    """Each stage with positive nodes that is silent on metastasis, as a pathologist's "pT2 pN1" is."""
+    for nodes in _POSITIVE_NODES.finditer(text):
+        before = fold(text[max(nodes.start() - _AROUND, 0) : nodes.start()])
+        if _LEADS_TO_NODES.search(before) and not _M_FOLLOWS.match(fold(text[nodes.end() : nodes.end() + _AROUND])):
+            yield nodes.start(), Stage("", f"n{nodes[0][-1]}", False, [])
 
 
 def _is_leukaemia(words: list[str]) -> bool:

@@ -124,7 +124,7 @@ def cv(runs: Runs) -> Iterator[Table]:
 
 
 def learning_curve(runs: Runs) -> Iterator[Table]:
-    yield _spread(runs.cv("published-quaero-crf", "quaero", "--protocol", "published"))
+    yield _spread(runs.cv("published-quaero-crf", "quaero", "--protocol", "published", "--normalizer", "none"))
 
 
 def feature_groups(runs: Runs) -> Iterator[Table]:

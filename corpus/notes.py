@@ -1,5 +1,7 @@
 """The notes to tag, from text files, folders, standard input and tables."""
 
+import logging
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, islice
@@ -19,7 +21,12 @@ _TEXT_NAMES = (
     *("texto", "nota", "informe", "texto informe", "texte", "compte rendu", "observation"),
 )
 _ID_NAMES = ("id", "note id", "document id", "doc id", "report id", "id nota", "id informe", "id note", "id document")
+_FINDINGS = {"diagnostico", "diagnostic", "diagnosis", "conclusion", "microscopica", "microscopique", "juicio"}
+_OTHER_DOCUMENTS = (".pdf", ".doc", ".docx", ".odt", ".rtf")
+_REALLY_A_TABLE = "this is a table, with a header and tabs. Rename it to .tsv."
 _SAMPLE_ROWS = 50
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -40,12 +47,17 @@ class Columns:
     text: str = ""
     id: str = ""
     keep: tuple[str, ...] = ()
+    sheet: str = ""
 
 
 def find_inputs(inputs: Sequence[Path]) -> dict[str, Path]:
     """A folder stands for its `.txt` files or, if it is a Parquet data set, for its parts."""
     datasets = [path for path in inputs if path.is_dir() and path.suffix.lower() == ".parquet"]
-    return find_notes(inputs, [".txt", *[".parquet"] * bool(datasets)])
+    found = find_notes(inputs, [".txt", *[".parquet"] * bool(datasets)])
+    for folder in filter(Path.is_dir, inputs):
+        if unread := sum(path.suffix.lower() in _OTHER_DOCUMENTS for path in folder.rglob("*")):
+            log.warning("%s: %d PDF or word-processor files are passed over. Save them as .txt.", folder, unread)
+    return found
 
 
 def is_table(path: Path) -> bool:
@@ -60,14 +72,21 @@ def stream_notes(files: dict[str, Path], columns: Columns) -> Iterator[Note]:
             yield Note(name, origin=str(path), error=TOO_LONG)
         else:
             try:
-                yield Note(name, next(read_notes({name: path})).text, str(path))
+                text = next(read_notes({name: path})).text
+                yield Note(name, text, str(path), error=_REALLY_A_TABLE * _has_table_header(text))
             except (ClintagError, OSError) as error:
                 cause = f"{error.strerror}. Check the file." if isinstance(error, OSError) else str(error)
                 yield Note(name, origin=str(path), error=cause.removeprefix(f"{path}: "))
 
 
+def _has_table_header(text: str) -> bool:
+    """Excel saves "Unicode text" as `.txt`; read as one note, it would merge its patients."""
+    names = [column_key(cell) for cell in text[:1000].partition("\n")[0].split("\t")]
+    return len(names) > 1 and all(names) and any(name in _TEXT_NAMES for name in names) and ":" not in "".join(names)
+
+
 def _table_notes(path: Path, columns: Columns, prefix: str) -> Iterator[Note]:
-    rows = read_rows(path, [columns.text] if columns.text else [*_TEXT_NAMES, *_ID_NAMES])
+    rows = read_rows(path, [columns.text] if columns.text else [*_TEXT_NAMES, *_ID_NAMES], columns.sheet)
     sample = list(islice(rows, _SAMPLE_ROWS))
     names = list(dict.fromkeys(name for row in sample for name in row.cells))
     if not names:
@@ -77,6 +96,8 @@ def _table_notes(path: Path, columns: Columns, prefix: str) -> Iterator[Note]:
         raise ClintagError(f"{path}{cause}")
     text = _named(path, columns.text, names) if columns.text else _text_column(path, names, sample)
     key = _named(path, columns.id, names) if columns.id else _id_column(path, [n for n in names if n != text])
+    if not columns.text and len(names) > 1 + bool(key) and _is_name(text):
+        log.info("%s: the notes are taken from the column %r. --text-column chooses another.", path, text)
     kept = {wanted: _named(path, wanted, names) for wanted in columns.keep}
     for count, (number, cells, fault) in enumerate(chain(sample, rows), 1):
         yield Note(
@@ -100,12 +121,18 @@ def _text_column(path: Path, names: list[str], sample: list[Row]) -> str:
     longest = max(lengths.values())
     wordy = [name for name in names if lengths[name] > longest / 3 and longest >= 3]
     named = [name for name in names if column_key(name) in _TEXT_NAMES and (name in wordy or not wordy)]
-    found = named or (wordy if all(map(_is_name, names)) else [])
+    # A diagnosis may be two words, and still be what the user wants coded.
+    findings = [name for name in names if _FINDINGS & set(column_key(name).split()) and _holds_words(name, sample)]
+    found = named or (list(dict.fromkeys(wordy + findings)) if all(map(_is_name, names)) else [])
     if len(found) != 1:
         raise ClintagError(
             f"{path}: it is not clear which column holds the notes. Name it with --text-column. {_listed(names)}"
         )
     return found[0]
+
+
+def _holds_words(name: str, sample: list[Row]) -> bool:
+    return any(re.search(r"[^\W\d]{4}", row.cells.get(name, "")) for row in sample)
 
 
 def _id_column(path: Path, names: list[str]) -> str:

@@ -6,6 +6,7 @@ import json
 import re
 import zipfile
 from collections.abc import Callable, Collection, Iterator
+from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -26,10 +27,12 @@ class Row(NamedTuple):
     fault: str = ""
 
 
-def read_rows(path: Path, known: Collection[str]) -> Iterator[Row]:
+def read_rows(path: Path, known: Collection[str], sheet: str = "") -> Iterator[Row]:
     """The rows that hold anything. `known` are column names that help to tell the header from a title."""
     try:
-        rows = READERS[path.suffix.lower()](path, {column_key(name) for name in known})
+        reader = READERS[path.suffix.lower()]
+        reader = partial(_workbook, named=sheet) if reader is _workbook else reader
+        rows = reader(path, {column_key(name) for name in known})
         yield from (row for row in rows if row.fault or any(cell.strip() for cell in row.cells.values()))
     except UnicodeDecodeError as error:
         raise ClintagError(f"{path}: it mixes encodings. Save it again as UTF-8.") from error
@@ -58,7 +61,7 @@ def _delimited(path: Path, known: set[str]) -> Iterator[Row]:
     return _under_header(rows(separator, strict=True), known)
 
 
-def _workbook(path: Path, known: set[str]) -> Iterator[Row]:
+def _workbook(path: Path, known: set[str], named: str = "") -> Iterator[Row]:
     from openpyxl import load_workbook
 
     try:
@@ -70,11 +73,14 @@ def _workbook(path: Path, known: set[str]) -> Iterator[Row]:
         sheet.reset_dimensions()  # Some programs state a size that leaves rows out.
         return enumerate(([_shown(cell) for cell in cells] for cells in sheet.iter_rows()), 1)
 
-    fits = {sheet: _header_fit(list(islice(rows(sheet), HEADER_WITHIN)), known)[0] for sheet in book.worksheets}
+    sheets = [sheet for sheet in book.worksheets if column_key(named) in ("", column_key(sheet.title))]
+    if not sheets:
+        raise ClintagError(f"{path}: no sheet is named {named!r}. Use one of {', '.join(book.sheetnames)}.")
+    fits = {sheet: _header_fit(list(islice(rows(sheet), HEADER_WITHIN)), known)[0] for sheet in sheets}
     best = [sheet for sheet in fits if fits[sheet][0] == max(fits.values())[0] and fits[sheet][2]]
     if len(best) > 1:
         names = ", ".join(sheet.title for sheet in best)
-        raise ClintagError(f"{path}: several sheets could hold the notes ({names}). Save each as a file of its own.")
+        raise ClintagError(f"{path}: several sheets could hold the notes ({names}). Name one with --sheet.")
     for sheet in best:
         yield from _under_header(rows(sheet), known)
     book.close()
@@ -116,6 +122,8 @@ def _as_text(value: object) -> str:
         return value.date().isoformat()
     if isinstance(value, dict | list | bool):
         return json.dumps(value, ensure_ascii=False, default=str)
+    if isinstance(value, float) and value.is_integer() and abs(value) < 2**53:
+        return str(int(value))  # A column of whole numbers turns to floats once a cell is empty.
     if isinstance(value, bytes):
         return value.decode()
     return "" if value is None else str(value)

@@ -44,7 +44,7 @@ class Embedded(NamedTuple):
         """With what a fine-tuned encoder makes of the same tokens. It reads them as it was taught, by sentence."""
         if not encoder:
             return self
-        encoded = [np.zeros((1, encoder.width), np.float16), *map(encoder.embed_sentences, documents)]
+        encoded: list[Floats] = [np.zeros((1, encoder.width), np.float32), *map(encoder.embed_sentences, documents)]
         vectors = np.hstack([self.vectors[np.append(0, self.numbers)], np.concatenate(encoded, dtype=np.float16)])
         return Embedded(vectors, np.arange(1, len(vectors)))
 

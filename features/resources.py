@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from clintag.corpus.languages import Language
+from clintag.corpus.terms import Term
 from clintag.features.lexicon import Lexicon
 
 
@@ -19,3 +20,4 @@ class Resources:
     unlabelled: Sequence[str] = ()
     seed: int = 0
     device: str = "auto"
+    terminology: Sequence[Term] = ()

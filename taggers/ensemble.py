@@ -26,6 +26,7 @@ class Ensemble(Tagger):
         self.settings = settings
         self.members = members
         self.labels = sorted({label for member in members for label in member.labels})
+        self.curves = [curve for member in members for curve in member.curves]
 
     def propose(self, documents: Sequence[Document]) -> list[Document]:
         votes: list[dict[tuple[str, Fragments], float]] = [defaultdict(float) for _ in documents]

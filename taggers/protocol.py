@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, TypedDict
 
 from clintag.corpus.document import Document, Mention
 from clintag.corpus.reading import batched_by_size
@@ -14,12 +14,21 @@ from clintag.taggers.spans import select
 _PIECE = 200_000
 
 
+class Epoch(TypedDict):
+    loss: float
+    # None for a corpus too small to hold anything out.
+    held_out_f1: float | None
+    seconds: float
+
+
 class Tagger(ABC):
     """Beside these, a tagger has the class method `load` and, if it learns, `fit`."""
 
     kind: ClassVar[str]
     settings: Any
     labels: list[str]
+    # For each network of a freshly fitted tagger, the figures of each epoch.
+    curves: Sequence[list[Epoch]] = ()
 
     @property
     def threshold(self) -> float:

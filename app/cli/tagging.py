@@ -26,6 +26,7 @@ def tag(
     text_column: Annotated[str, Option(help="The table column that holds the notes.")] = "",
     id_column: Annotated[str, Option(help="The table column that identifies them.")] = "",
     keep: Annotated[list[str] | None, Option(help="A table column to carry into the output. Repeatable.")] = None,
+    sheet: Annotated[str, Option(help="The sheet of a workbook that holds the notes.")] = "",
     terminology: Annotated[Path | None, Option(help="The valid codes and their descriptions.")] = None,
     cues: Annotated[list[Path] | None, Option(help="A TOML file of further assertion cues. Repeatable.")] = None,
     any_language: Annotated[bool, Option("--any-language", help="Tag notes that look foreign too.")] = False,
@@ -40,7 +41,7 @@ def tag(
     from clintag.tagging.outputs import Output
     from clintag.tagging.run import ModelChoice, tag_inputs
 
-    columns = Columns(text_column, id_column, tuple(dict.fromkeys(keep or ())))
+    columns = Columns(text_column, id_column, tuple(dict.fromkeys(keep or ())), sheet)
     output = Output.choose(format, out, per, columns.keep, force)
     terminology = terminology or (None if model else _fetched_terminology(data))
     choice = ModelChoice(model or SHIPPED, terminology, tuple(cues or ()), device, any_language)

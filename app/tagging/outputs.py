@@ -1,6 +1,7 @@
 """Records into each output format. What is written appears whole or not at all."""
 
 import json
+import logging
 import re
 import sys
 from collections.abc import Iterable
@@ -23,6 +24,8 @@ Format = Literal["table", "jsonl", "csv", "tsv", "xlsx", "parquet", "html", "bra
 
 _FOLDERS = ("brat", "cantemist")
 _UNSAFE_IN_NAME = re.compile(r'[<>:"\\|?*\x00-\x1f]|(?<![^/])[./]|/$')
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -60,6 +63,12 @@ class Output:
             raise ClintagError(f"{self.path}: this exists and is not a {kind}. Choose another --out.")
         if any(path.exists() and self.path.samefile(path) for path in inputs.values()):
             raise ClintagError(f"{self.path}: this is an input. Choose another --out.")
+        for name, path in inputs.items() if self.path.is_dir() else ():
+            beside = path.with_suffix(".ann")
+            if beside.exists() and beside.resolve() == (self.path / f"{name}.ann").resolve():
+                raise ClintagError(
+                    f"{beside}: these annotations of an input may be someone's work. Choose another --out."
+                )
         for target in [self.path / f"{name}.ann" for name in inputs] if self.path.is_dir() else [self.path]:
             _refuse_overwrite(target, self.force)
 
@@ -123,6 +132,8 @@ def write_folder(
         for path in moves.keys() - same:
             moves[path].parent.mkdir(parents=True, exist_ok=True)
             path.replace(moves[path])
+    if others := len(set(folder.rglob("*.ann")) - set(moves.values())):
+        log.warning("%s: %d other .ann files were there before, and stay.", folder, others)
 
 
 def _fill(folder: Path, documents: Iterable[Document], model: str, official: bool) -> None:

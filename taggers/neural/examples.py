@@ -49,7 +49,7 @@ class Examples:
         """Batches, as the numbers of their sentences and the sentences as shown this time."""
         lucky = random.random(len(self.examples)) < self.schedule.easy_sentences
         chosen = random.permutation(np.flatnonzero(self._has_mention | (last_losses > _MISTAKE) | lucky)).tolist()
-        shown = [self._varied(self.examples[number], random) for number in chosen]
+        shown = [self._cut(self._swapped(self.examples[number], random), random) for number in chosen]
         batches = list(by_length([len(e.rows) for e in shown], self.batch_tokens))
         random.shuffle(batches)
         return [([chosen[at] for at in batch], [shown[at] for at in batch]) for batch in batches]
@@ -69,7 +69,7 @@ class Examples:
                 kinds[index, start:end] = example.kinds[Span(start, end, label)]
         return batch, Targets(*(torch.from_numpy(a).to(device, non_blocking=True) for a in (tags, spans, kinds)))
 
-    def _varied(self, example: Example, random: np.random.Generator) -> Example:
+    def _swapped(self, example: Example, random: np.random.Generator) -> Example:
         if not example.kinds or random.random() >= self.schedule.swaps:
             return example
         old = list(example.kinds)[random.integers(len(example.kinds))]
@@ -85,6 +85,19 @@ class Examples:
             **dict(_moved(example, Span(old.end, len(example.rows), 0), growth)),
         }
         return Example(rows, kinds)
+
+    def _cut(self, example: Example, random: np.random.Generator) -> Example:
+        if random.random() >= self.schedule.phrases:
+            return example
+        if example.kinds:
+            kept = list(example.kinds)[random.integers(len(example.kinds))]
+            start, end = random.choice([0, kept.start]), random.choice([kept.end, max(kept.end, len(example.rows) - 1)])
+        else:
+            start = random.integers(len(example.rows))
+            end = start + random.integers(1, 5)
+        if any(span.start < cut < span.end for span in example.kinds for cut in (start, end)):
+            return example
+        return Example(example.rows[start:end], dict(_moved(example, Span(start, end, 0), -start)))
 
 
 def _within(span: Span, bounds: Span) -> bool:

@@ -14,6 +14,7 @@ from clintag.features.devices import memory_guard, resolve_device
 from clintag.features.embeddings import Embedded
 from clintag.features.resources import Resources
 from clintag.taggers import spans
+from clintag.taggers.neural import terminology
 from clintag.taggers.neural.examples import Example, Examples, kind_of
 from clintag.taggers.neural.inputs import Reading, TokenTable, Vocabulary
 from clintag.taggers.neural.network import Network, Sizes
@@ -34,9 +35,12 @@ def fit_tagger(documents: Sequence[Document], settings: NeuralSettings, resource
     device = resolve_device(resources.device)
     labels = spans.labels_of(documents)
     reader, readings = Reader.fit(documents, settings, resources)
-    tagger = NeuralTagger(settings, labels, reader, Vocabulary.learn(readings), [], cache=resources.cache)
     held_groups = {d.group for d in hold_out(documents, settings.schedule.held_out, resources.seed)[1]}
     held = [document.group in held_groups and len(documents) >= 10 for document in documents]
+    most_terms = int(settings.schedule.terms * sum(len(document.mentions) for document in documents))
+    if (names := terminology.as_document(resources.terminology, labels, most_terms)).mentions:
+        documents, readings, held = [*documents, names], readings + reader.read([names]), [*held, False]
+    tagger = NeuralTagger(settings, labels, reader, Vocabulary.learn(readings), [], cache=resources.cache)
     taught, judge = (_Part.of(tagger, documents, readings, [each == side for each in held]) for side in (False, True))
 
     gold = [f for d, r in zip(*taught[:2], strict=True) for f in spans.gold_spans(d, r.sentences(), labels)]

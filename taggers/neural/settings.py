@@ -41,6 +41,10 @@ class Schedule:
     # Shares of sentences shown in capitals, and with a mention swapped for another of its kind.
     capitals: float = 0.1
     swaps: float = 0.3
+    # The share cut down to a phrase, as table cells and lists are written.
+    phrases: float = 0.08
+    # The most names of the terminology to show, for each annotated mention.
+    terms: float = 0.15
 
     def __post_init__(self) -> None:
         require_positive(self, "epochs", "patience", "batch_tokens", "learning_rate")

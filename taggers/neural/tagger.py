@@ -4,7 +4,7 @@ from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any, Self, TypedDict
+from typing import Any, Self
 
 from safetensors.numpy import load_file, save_file
 
@@ -18,17 +18,10 @@ from clintag.taggers.neural.predictor import Predictor
 from clintag.taggers.neural.reader import Reader
 from clintag.taggers.neural.settings import NeuralSettings
 from clintag.taggers.neural.sieve import Sieve
-from clintag.taggers.protocol import Tagger
+from clintag.taggers.protocol import Epoch, Tagger
 
 # This close to 0 or 1, the first network is all but never outvoted.
 _SURE = 0.05
-
-
-class Epoch(TypedDict):
-    loss: float
-    # None for a corpus too small to hold anything out.
-    held_out_f1: float | None
-    seconds: float
 
 
 @dataclass
@@ -43,7 +36,6 @@ class NeuralTagger(Tagger):
     sieve: Sieve | None = None
     # Where a freshly fitted tagger finds and keeps embeddings. A loaded one writes nothing.
     cache: Path | None = None
-    # For each network of a freshly fitted tagger, the figures of each epoch.
     curves: list[list[Epoch]] = field(default_factory=list)
 
     @classmethod

@@ -15,7 +15,7 @@ from clintag.corpus.files import replacing
 from clintag.features.devices import mixed_precision
 from clintag.taggers.neural.examples import Examples
 from clintag.taggers.neural.network import Network
-from clintag.taggers.neural.tagger import Epoch
+from clintag.taggers.protocol import Epoch
 
 # Held-out scores are noisy, so a later epoch wins unless it is worse by more than this.
 _NOISE = 0.015

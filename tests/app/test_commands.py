@@ -119,3 +119,14 @@ def test_ablate_and_tune_print_a_row_a_variant(cli, home, tiny):
     rows = cli("ablate", *common, "--without", "shape", "--without", "affix").out.splitlines()[4:]
     assert [row.split()[0] for row in rows] == ["nothing", "lexical", "position", "dictionary"]
     assert cli("tune", *common, "--trials", 2).out.count("c1 =") == 3
+
+
+def test_conll_predictions_are_scored_on_the_golds_own_spacing(cli, home):
+    cli("convert", home / "dev", "--to", "conll", "--out", "dev.conll")
+    assert cli("score", home / "dev", "dev.conll", "--out", "scored").status == 0
+    exact = json.loads(Path("scored/report.json").read_text())["scores"]["all"]["measures"]["exact"]
+    assert (exact["tp"], exact["fp"], exact["fn"]) == (48, 0, 12)
+
+
+def test_annotations_beside_an_input_are_never_replaced(cli, home, crf_model):
+    cli("tag", home / "dev", "--model", crf_model, "--format", "brat", "--out", home / "dev", "--force").refused("work")

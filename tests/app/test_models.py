@@ -91,3 +91,13 @@ def test_the_manual_lists_every_setting_with_its_default():
     manual = (EXAMPLE.parents[1] / "docs/settings.md").read_text("utf-8")
     listed = tomllib.loads(manual.partition("```toml")[2].partition("```")[0])
     assert listed == json.loads(json.dumps(asdict(read_settings())))
+
+
+def test_the_crf_can_vote_beside_the_networks(home, tmp_path):
+    options = {"preset": home / "tiny.toml", "settings": {"crf_vote": 0.25}, "device": "cpu"}
+    model = clintag.train("neural", home / "train", out=tmp_path / "m", **options)
+    assert ([member.kind for member in model.tagger.members], model.tagger.settings.weights) == (
+        ["neural", "crf"],
+        (0.75, 0.25),
+    )
+    assert [mention.text for mention in model.tag(NOTE).mentions] == ["adenocarcinoma", "metástasis"]

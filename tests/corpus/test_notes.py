@@ -89,3 +89,28 @@ def test_an_unclear_table_is_refused_without_quoting_a_note(tmp_path, content, c
     with pytest.raises(ClintagError, match=cause) as error:
         notes(tmp_path / "a.csv", Columns())
     assert "Ana" not in str(error.value)
+
+
+def test_a_short_diagnosis_beside_prose_is_not_passed_over_silently(tmp_path):
+    (tmp_path / "a.csv").write_text("id;Macroscopía;Diagnóstico\n1;Pieza de piel de 2 cm con bordes libres;Melanoma\n")
+    with pytest.raises(ClintagError, match="--text-column"):
+        notes(tmp_path / "a.csv", Columns())
+
+
+def test_a_table_saved_as_text_is_not_read_as_one_note(tmp_path):
+    (tmp_path / "a.txt").write_text("id\ttexto\n1\tMelanoma\n2\tLinfoma\n", "utf-16")
+    assert ".tsv" in notes(tmp_path / "a.txt", Columns())[0].error
+
+
+def test_one_of_several_sheets_is_chosen_by_name(tmp_path):
+    book = openpyxl.Workbook()
+    for year in ("2023", "2024"):
+        sheet = book.create_sheet(year)
+        sheet.append(["id", "texto"])
+        sheet.append([1.0, f"Nota de {year}"])
+    book.save(tmp_path / "a.xlsx")
+    with pytest.raises(ClintagError, match="--sheet"):
+        notes(tmp_path / "a.xlsx", Columns())
+    assert [(note.id, note.text) for note in notes(tmp_path / "a.xlsx", Columns(sheet="2024"))] == [
+        ("1", "Nota de 2024")
+    ]

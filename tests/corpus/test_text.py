@@ -49,7 +49,7 @@ def test_typography_does_not_change_the_words(typed):
 @given(st.text())
 def test_sentences_hold_every_token_once_and_in_order(text):
     split = Splitter().split(text)
-    assert [token for sentence in split for token in sentence] == tokenize(text)
+    assert [token for sentence in split for token in sentence] == list(tokenize(text))
     assert all(split)
     assert all(token.form and token.word and "\0" not in token.form for token in tokenize(text))
 

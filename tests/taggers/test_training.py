@@ -20,6 +20,7 @@ from clintag.taggers.discontinuous import Joiner
 from clintag.taggers.neural import fitting
 from clintag.taggers.neural.inputs import TokenTable
 from clintag.taggers.neural.tagger import NeuralTagger
+from clintag.taggers.neural.terminology import as_document
 from clintag.taggers.neural.training import Trainer
 from clintag.taggers.spans import select
 from clintag.taggers.storage import load_tagger, save_tagger
@@ -96,6 +97,17 @@ def test_shortcuts_skip_empty_sentences_and_change_no_mention(tmp_path):
     (reading,) = quick.reader.read([Document("a", NOTE)])
     table = TokenTable([reading], quick.reader.stack.embed_frozen([reading.tokens]), quick.vocabulary)
     assert list(table.tokens_of(quick.sieve.passing(table))) == reading.sentences()[::2]
+
+
+def test_a_terminology_teaches_names_that_the_corpus_lacks(tmp_path):
+    terms = [Term("Policitemia vera, SAI", "", ("9950/3",)), Term("Pol vera", "", ("9950/3",)), Term("Ojo", "ORGAN")]
+    assert [(m.text, m.codes) for m in as_document(terms, ["TUMOUR"], 9).mentions] == [
+        ("Policitemia vera", ("9950/3",))
+    ]
+    assert spans(as_document(terms, ["ORGAN", "TUMOUR"], 9)) == [("Ojo", "ORGAN")]
+    resources = Resources(SPANISH, tmp_path, tmp_path, device="cpu", terminology=[terms[0]._replace(label="TUMOUR")])
+    (tagged,) = NeuralTagger.fit(corpus(), SETTINGS.neural, resources).tag([Document("a", "Policitemia vera")])
+    assert spans(tagged) == [("Policitemia vera", "TUMOUR")]
 
 
 def test_the_published_shape_learns(tmp_path):
