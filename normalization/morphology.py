@@ -31,7 +31,11 @@ _GROUPS = (
 )
 _LINEAGES = (801, 858, 872, 880, 900, 906, 912, 935, 959, 973)
 _SMALLEST_WEIGHT = 0.015
+_NEAR = -0.95
 _REMEMBERED_ATOMS = 10_000
+
+# A classifier's values, with a sparse row of weights and a bias for each.
+_Head = tuple[list[Any], Any, NDArray[Any]]
 
 
 @dataclass
@@ -76,12 +80,14 @@ class PartClassifiers:
         essential = set(without_graded_repeats(entries))
         repeats = np.array([entry not in essential for entry, _ in coded]) & ~is_made_up
         fitted = []
-        for head, answers in zip(HEADS, zip(*(answers_for(code) for _, code in coded), strict=True), strict=True):
+        by_head = [np.array(each) for each in zip(*(answers_for(code) for _, code in coded), strict=True)]
+        for head, answers in zip(HEADS, by_head, strict=True):
             # A terminology knows nothing of "/H".
             taught = {"grade": uses >= 0, "finer": (uses > 0) | is_made_up | (not uses.any())}.get(head, ~repeats)
             weight = np.where(uses > 0, 1 + np.log(np.maximum(uses, 1)), 0.1 if head == "grade" else 1.0)
             weight[is_made_up] = 0.4
-            fitted.append(_fit_head(matrix[taught], np.array(answers)[taught], weight[taught]))
+            lessons = matrix[taught], answers[taught], weight[taught]
+            fitted.append(_fit_by_lineage(*lessons, by_head[-1][taught]) if head == "histology" else _fit_head(*lessons))
         values, weights, biases = zip(*fitted, strict=True)
         table = sparse.vstack(weights).T.tocsr()
         pairs: Counter[str] = Counter()
@@ -132,7 +138,26 @@ def without_graded_repeats(entries: Sequence[Entry]) -> list[Entry]:
     ]
 
 
-def _fit_head(matrix: Any, answers: NDArray[Any], weight: NDArray[Any]) -> tuple[list[Any], Any, NDArray[Any]]:
+def _fit_by_lineage(matrix: Any, answers: NDArray[Any], weight: NDArray[Any], lineages: NDArray[Any]) -> _Head:
+    """Each histology against its own lineage, and the few wordings of other lineages that could be taken for it."""
+    from scipy import sparse
+
+    known, weights, bias = _fit_head(matrix, lineages, weight)
+    nearness = (matrix @ weights.T).toarray() + bias
+    sampled = np.arange(len(answers)) % 10 == 0
+    values, rows, biases = [], [], []
+    for lineage, near in zip(known, nearness.T, strict=True):
+        own = lineages == lineage
+        taught = own | sampled | (near > _NEAR)
+        its, weights, bias = _fit_head(matrix[taught], np.where(own, answers, "")[taught], weight[taught])
+        first = int(its[0] == "")
+        values += its[first:]
+        rows.append(weights[first:])
+        biases.append(bias[first:])
+    return values, sparse.vstack(rows), np.concatenate(biases)
+
+
+def _fit_head(matrix: Any, answers: NDArray[Any], weight: NDArray[Any]) -> _Head:
     from scipy import sparse
     from sklearn.svm import LinearSVC
 

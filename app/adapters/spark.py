@@ -53,11 +53,11 @@ def tag_spark(
 
 def _ship(notes: DataFrame, folder: Path) -> str:
     """Send the folder to the executors under its fingerprint, so that two models never collide."""
-    name = "clintag-" + model_name(folder).rpartition("@")[2]
-    copy = Path(SparkFiles.getRootDirectory(), "clintag-models", name)
-    if not copy.exists():
-        shutil.copytree(folder, copy)
-        notes.sparkSession.sparkContext.addFile(str(copy), recursive=True)
+    name = f"clintag-{model_name(folder).rpartition('@')[2]}.zip"
+    archive = Path(SparkFiles.getRootDirectory(), "clintag-models", name)
+    if not archive.exists():
+        shutil.make_archive(str(archive.with_suffix("")), "zip", folder)
+        notes.sparkSession.sparkContext.addArchive(str(archive))
     return name
 
 

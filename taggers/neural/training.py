@@ -43,7 +43,9 @@ class Trainer:
     def __init__(self, network: Network, examples: Examples, device: torch.device, seed: int) -> None:
         self.network, self.examples, self.device, self.seed = network.to(device), examples, device, seed
         self.schedule = examples.schedule
-        self.averaged = copy.deepcopy(network).eval().requires_grad_(False)
+        # An encoder's frozen word table can be most of its size, so it is neither copied nor saved.
+        frozen = {id(weights): weights for weights in network.parameters() if not weights.requires_grad}
+        self.averaged = copy.deepcopy(network, frozen).eval()
         self.optimizer = self._optimizer()
         self.scaler = torch.GradScaler(device.type, enabled=device.type == "cuda")
         self.last_losses = torch.zeros(len(examples.examples))
@@ -62,12 +64,12 @@ class Trainer:
             f1 = score(self.averaged)
             history.append({"loss": loss, "held_out_f1": f1, "seconds": time.monotonic() - started})
             if not self.progress.epochs_behind:
-                self.kept = copy.deepcopy(self.averaged.state_dict())
+                self.kept = copy.deepcopy(_learned(self.averaged))
             self._save(checkpoint)
             minutes = (epochs - len(history)) * history[-1]["seconds"] / 60
             held_out = "" if f1 is None else f", held-out F1 {f1:.3f}"
             log.info("Epoch %d/%d: loss %.3f%s, %.0f min left", len(history), epochs, loss, held_out, minutes)
-        self.network.load_state_dict(self.kept)
+        self.network.load_state_dict(self.kept, strict=False)
         return history
 
     def _train_epoch(self, epoch: int) -> float:
@@ -100,7 +102,7 @@ class Trainer:
         share = 1 / min(window, 1 + self.progress.steps / 5)
         for mean, weights in zip(self.averaged.parameters(), self.network.parameters(), strict=True):
             if weights.requires_grad:
-                mean.lerp_(weights.detach(), share)
+                mean.data.lerp_(weights.detach(), share)
 
     def _set_rate(self, epochs_done: float) -> None:
         if self.schedule.optimizer == "sgd":
@@ -122,18 +124,22 @@ class Trainer:
             return torch.optim.SGD(groups, fused=True)
         return torch.optim.AdamW(groups, betas=(0.9, 0.98), weight_decay=0.02, fused=True)
 
-    def _parts(self) -> dict[str, Network | torch.optim.Optimizer | torch.GradScaler]:
-        return {"network": self.network, "averaged": self.averaged, "optimizer": self.optimizer, "scaler": self.scaler}
-
     def _save(self, path: Path) -> None:
-        state = {name: part.state_dict() for name, part in self._parts().items()}
+        state = {"network": _learned(self.network), "averaged": _learned(self.averaged), "kept": self.kept}
+        state |= {"optimizer": self.optimizer.state_dict(), "scaler": self.scaler.state_dict()}
         with replacing(path) as partial:
-            torch.save({**state, "kept": self.kept, "losses": self.last_losses, **asdict(self.progress)}, partial)
+            torch.save({**state, "losses": self.last_losses, **asdict(self.progress)}, partial)
 
     def _restore(self, path: Path) -> None:
         state = torch.load(path, map_location="cpu", weights_only=True)
-        for name, part in self._parts().items():
-            if state[name]:
-                part.load_state_dict(state[name])
+        self.network.load_state_dict(state["network"], strict=False)
+        self.averaged.load_state_dict(state["averaged"], strict=False)
+        self.optimizer.load_state_dict(state["optimizer"])
+        if state["scaler"]:
+            self.scaler.load_state_dict(state["scaler"])
         self.kept, self.last_losses = state["kept"], state["losses"]
         self.progress = _Progress(state["steps"], state["history"])
+
+
+def _learned(network: Network) -> dict[str, Tensor]:
+    return {name: weights.detach() for name, weights in network.named_parameters() if weights.requires_grad}
