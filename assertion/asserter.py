@@ -56,7 +56,7 @@ class Asserter:
             if not mentions[at := next(named, at)].positive_nodes:
                 cue = "; ".join(filter(None, [mentions[at].cue, stage.cue]))
                 mentions[at] = replace(mentions[at], positive_nodes=True, cue=cue)
-        return replace(document, mentions=tuple(with_safe_codes(mentions, cues.terms)))
+        return replace(document, mentions=tuple(with_safe_codes(document.text, mentions, cues.terms)))
 
 
 @dataclass(frozen=True)

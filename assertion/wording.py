@@ -9,6 +9,7 @@ from dataclasses import replace
 
 from clintag.assertion.clause import NEGATING, CuedSentence
 from clintag.assertion.cuelist import CueList
+from clintag.assertion.staging import stage_of
 from clintag.corpus.codes import Morphology
 from clintag.corpus.document import Document, Mention
 from clintag.corpus.tokens import tokenize, words
@@ -47,11 +48,15 @@ def _parts(text: str, mention: Mention, cues: CueList) -> Iterator[Mention]:
     yield mention
 
 
-def with_safe_codes(mentions: list[Mention], terms: CueList) -> list[Mention]:
+def with_safe_codes(text: str, mentions: list[Mention], terms: CueList) -> list[Mention]:
     """A code that the words contradict, or do not support, goes to review."""
     kinds = [{cue.kind for cue in terms.find(words(mention.text))} for mention in mentions]
+
+    def is_staged(mention: Mention) -> bool:
+        return stage_of(text, mention.start, mention.end) is not None
+
     has_spread = any(
-        "spread" in its and (mention.assertion, mention.subject) == ("affirmed", "patient")
+        ("spread" in its or is_staged(mention)) and (mention.assertion, mention.subject) == ("affirmed", "patient")
         for mention, its in zip(mentions, kinds, strict=True)
     )
 
@@ -59,8 +64,9 @@ def with_safe_codes(mentions: list[Mention], terms: CueList) -> list[Mention]:
         code = Morphology.parse(mention.codes[0]) if mention.codes else None
         if not code or mention.assertion == "negated":
             return False
-        if code.behaviour == "6":
-            return code.histology == "8000" and its == {"lesion"} and not has_spread
+        # 8000 is where a model puts what it does not know, so it needs a word for a tumour or its spread.
+        if code.histology == "8000" and not its & {"spread", "tumour"} and not is_staged(mention):
+            return not (code.behaviour == "6" and has_spread)
         return {"3": "non_invasive" in its, "2": "invasive" in its}.get(code.behaviour, False)
 
     return [

@@ -49,13 +49,13 @@ def cross_validate(splits: Mapping[str, Split], experiment: Experiment, workspac
     if len(waiting) < len(splits):
         log.info("Resuming: %d of %d folds are done", len(splits) - len(waiting), len(splits))
     started = time.monotonic()
-    from joblib import Parallel, delayed
+    from joblib import Parallel, delayed, effective_n_jobs
 
     # Without max_nbytes=None, joblib passes large arrays through the system's temporary folder.
     pool = Parallel(jobs, return_as="generator_unordered", max_nbytes=None, batch_size=1, pre_dispatch="n_jobs")
     results = pool(delayed(_run)(experiment, name, splits[name], folders[name]) for name in waiting)
     for done, (name, f1) in enumerate(results, 1):
-        minutes = (len(waiting) - done) * (time.monotonic() - started) / max(done, pool.n_jobs) / 60
+        minutes = (len(waiting) - done) * (time.monotonic() - started) / max(done, effective_n_jobs(jobs)) / 60
         log.info("Fold %s: F1 %.3f (%d to go, about %.0f min)", name, f1, len(waiting) - done, minutes)
     return [Trial(read_outcomes(f / "predictions.jsonl"), read_json(f / "facts.json")) for f in folders.values()]
 

@@ -87,7 +87,9 @@ class PartClassifiers:
             weight = np.where(uses > 0, 1 + np.log(np.maximum(uses, 1)), 0.1 if head == "grade" else 1.0)
             weight[is_made_up] = 0.4
             lessons = matrix[taught], answers[taught], weight[taught]
-            fitted.append(_fit_by_lineage(*lessons, by_head[-1][taught]) if head == "histology" else _fit_head(*lessons))
+            fitted.append(
+                _fit_by_lineage(*lessons, by_head[-1][taught]) if head == "histology" else _fit_head(*lessons)
+            )
         values, weights, biases = zip(*fitted, strict=True)
         table = sparse.vstack(weights).T.tocsr()
         pairs: Counter[str] = Counter()

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import compress
+from operator import not_
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -38,7 +39,11 @@ def fit_tagger(documents: Sequence[Document], settings: NeuralSettings, resource
     held_groups = {d.group for d in hold_out(documents, settings.schedule.held_out, resources.seed)[1]}
     held = [document.group in held_groups and len(documents) >= 10 for document in documents]
     most_terms = int(settings.schedule.terms * sum(len(document.mentions) for document in documents))
-    if (names := terminology.as_document(resources.terminology, labels, most_terms)).mentions:
+    if (
+        names := terminology.as_document(
+            resources.terminology, list(compress(documents, map(not_, held))), labels, most_terms
+        )
+    ).mentions:
         documents, readings, held = [*documents, names], readings + reader.read([names]), [*held, False]
     tagger = NeuralTagger(settings, labels, reader, Vocabulary.learn(readings), [], cache=resources.cache)
     taught, judge = (_Part.of(tagger, documents, readings, [each == side for each in held]) for side in (False, True))

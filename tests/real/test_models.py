@@ -61,7 +61,11 @@ def test_windows_give_every_token_of_a_long_text_its_own_vector(tmp_path):
 @pytest.mark.parametrize("fine_tune", [False, True])
 def test_a_model_carries_its_encoder(home, tmp_path, fine_tune):
     encoder = {"kind": "transformer", "source": ENCODER, "layers": [1], "fine_tune": fine_tune}
-    neural = {**TINY["neural"], "embeddings": [encoder], "schedule": {**TINY["neural"]["schedule"], "learning_rate": 0.01}}
+    neural = {
+        **TINY["neural"],
+        "embeddings": [encoder],
+        "schedule": {**TINY["neural"]["schedule"], "learning_rate": 0.01},
+    }
     model = clintag.train("neural", home / "train", out=tmp_path / "m", settings={"neural": neural})
     assert "adenocarcinoma" in [mention.text for mention in model.tag(NOTE).mentions]
     stored = model.tagger.reader.stack.embeddings[0].embed(tokenize(NOTE)).astype(np.float16)

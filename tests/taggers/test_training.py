@@ -101,10 +101,14 @@ def test_shortcuts_skip_empty_sentences_and_change_no_mention(tmp_path):
 
 def test_a_terminology_teaches_names_that_the_corpus_lacks(tmp_path):
     terms = [Term("Policitemia vera, SAI", "", ("9950/3",)), Term("Pol vera", "", ("9950/3",)), Term("Ojo", "ORGAN")]
-    assert [(m.text, m.codes) for m in as_document(terms, ["TUMOUR"], 9).mentions] == [
+    assert [(m.text, m.codes) for m in as_document(terms, corpus(1), ["TUMOUR"], 9).mentions] == [
         ("Policitemia vera", ("9950/3",))
     ]
-    assert spans(as_document(terms, ["ORGAN", "TUMOUR"], 9)) == [("Ojo", "ORGAN")]
+    assert (
+        as_document(terms, [marked("[melanoma|X] y la anemia.")], ["X"], 9).text.lower().split("\n\n")[1:]
+        == ["anemia"] * 2
+    )
+    assert spans(as_document(terms, corpus(1), ["ORGAN", "TUMOUR"], 9)) == [("Ojo", "ORGAN")]
     resources = Resources(SPANISH, tmp_path, tmp_path, device="cpu", terminology=[terms[0]._replace(label="TUMOUR")])
     (tagged,) = NeuralTagger.fit(corpus(), SETTINGS.neural, resources).tag([Document("a", "Policitemia vera")])
     assert spans(tagged) == [("Policitemia vera", "TUMOUR")]
