@@ -7,7 +7,8 @@ PYTHON ?= python3
 
 BIN := .venv/bin
 CLINTAG := $(BIN)/clintag
-PIP := $(BIN)/pip install --quiet --constraint constraints.txt
+# setuptools warns at length of every strict editable install.
+PIP := PYTHONWARNINGS=ignore $(BIN)/pip install --quiet --constraint constraints.txt
 # With a final dot, so that Make takes no folder for a target of the same name.
 SOURCE_FOLDERS := $(addsuffix /.,$(shell find app assertion corpus eval features normalization taggers -type d ! -name __pycache__))
 

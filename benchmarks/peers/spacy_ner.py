@@ -8,6 +8,7 @@ sys.modules["torch"] = None
 
 import spacy  # noqa: E402
 from spacy.training import Example  # noqa: E402
+from spacy.training.batchers import minibatch_by_words  # noqa: E402
 
 EPOCHS = 6
 
@@ -21,7 +22,7 @@ def train(documents, folder):
     optimizer, best = nlp.initialize(lambda: examples), -1
     for _ in range(EPOCHS):
         random.shuffle(examples)
-        for batch in spacy.util.minibatch_by_words(examples, size=1000):
+        for batch in minibatch_by_words(examples, size=1000):
             nlp.update(batch, sgd=optimizer, drop=0.1)
         if (f1 := nlp.evaluate(held_out)["ents_f"]) > best:
             best = f1
