@@ -111,15 +111,19 @@ class Trainer:
             factor = 0.5 ** (sum(0 < s <= max(scores[:i], default=0) for i, s in enumerate(scores)) // 4)
         else:
             factor = min(2 * epochs_done, 1.0, 0.2 + 1.6 * (1 - epochs_done / self.schedule.epochs))
-        rates = (self.schedule.learning_rate, self.schedule.encoder_learning_rate)
-        for group, rate in zip(self.optimizer.param_groups, rates, strict=True):
-            group["lr"] = rate * factor
+        for group in self.optimizer.param_groups:
+            group["lr"] = group["full_rate"] * factor
 
     def _optimizer(self) -> torch.optim.Optimizer:
         named = [(name, weights) for name, weights in self.network.named_parameters() if weights.requires_grad]
-        groups = [
-            {"params": [w for name, w in named if name.startswith("encoder.") == wanted]} for wanted in (False, True)
-        ]
+        rate = self.schedule.learning_rate
+        # Adam moves every weight alike, so a projection of many correlated inputs would swing and saturate the LSTM.
+        narrow = rate if self.schedule.optimizer == "sgd" else rate / 10
+        rates = {"encoder": self.schedule.encoder_learning_rate, "narrow": narrow}
+        by_rate: dict[float, list[Tensor]] = {}
+        for name, weights in named:
+            by_rate.setdefault(rates.get(name.partition(".")[0], rate), []).append(weights)
+        groups = [{"params": weights, "full_rate": its} for its, weights in by_rate.items()]
         if self.schedule.optimizer == "sgd":
             return torch.optim.SGD(groups, fused=True)
         return torch.optim.AdamW(groups, betas=(0.9, 0.98), weight_decay=0.02, fused=True)
