@@ -40,9 +40,9 @@ def _parts(text: str, mention: Mention, cues: CueList) -> Iterator[Mention]:
             governed = next((cue for cue in named if cue.start in scope.tokens and not scope.backward), None)
             end = next((at for at in range(scope.cue.start, 0, -1) if phrase.kinds[at - 1] not in _LINKS), 0)
             if governed and end and scope.cue.kind in (*NEGATING, "uncertainty"):
-                head, tail = (0, tokens.ends[end - 1]), (tokens.starts[governed.start], len(mention.text))
-                for start, end in [head, tail] if governed.kind == "spread" else [head]:
-                    fragment = (mention.start + start, mention.start + end)
+                tumour = (mention.start, mention.start + tokens.ends[end - 1])
+                qualifier = (mention.start + tokens.starts[governed.start], mention.end)
+                for fragment in [tumour, qualifier] if governed.kind == "spread" else [tumour]:
                     yield Mention.within(text, mention.label, (fragment,), mention.confidence)
                 return
     yield mention

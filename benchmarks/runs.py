@@ -3,7 +3,6 @@
 import os
 import subprocess
 import sys
-import time
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -13,23 +12,28 @@ from clintag.eval.report import SUMMARY, Report
 REPORTS = Path("reports/benchmark")
 MODELS = Path("models/benchmark")
 
+# A process starts with its parent's peak memory as its own, so a small one stands between.
+_WATCHER = """
+import resource, subprocess, sys, time
+started = time.monotonic()
+subprocess.run(sys.argv[1:], check=True)
+print("", time.monotonic() - started, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
+
 
 class Measure(NamedTuple):
     seconds: float
     # Of the main process, at its peak.
     megabytes: float
-    output: bytes
+    last_line: bytes
 
 
 def measured(module: str, *arguments: object, python: str = sys.executable) -> Measure:
     """Run a module in a process of its own, with one thread."""
-    command, started = [python, "-m", module, *map(str, arguments)], time.monotonic()
-    process = subprocess.Popen(command, stdout=subprocess.PIPE, env={**os.environ, "OMP_NUM_THREADS": "1"})
-    output = process.stdout.read()
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise subprocess.CalledProcessError(status, command)
-    return Measure(time.monotonic() - started, usage.ru_maxrss / 1024, output)
+    command = [sys.executable, "-S", "-c", _WATCHER, python, "-m", module, *map(str, arguments)]
+    printed = subprocess.check_output(command, env={**os.environ, "OMP_NUM_THREADS": "1"})
+    output, seconds, kilobytes = printed.rsplit(b" ", 2)
+    return Measure(float(seconds), int(kilobytes) / 1024, output.strip().rpartition(b"\n")[2])
 
 
 @dataclass(frozen=True)

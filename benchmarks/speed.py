@@ -70,11 +70,15 @@ def _trial(system: System, gold: list[Document]) -> tuple[float, float, float]:
     """Words a second, peak megabytes, and the seconds from start to exit for one note."""
     texts = [document.text for document in gold[: system.documents]]
     whole, one = _tag(system, texts), _tag(system, [Path("examples/nota.txt").read_text("utf-8")])
-    return sum(len(text.split()) for text in texts) / json.loads(whole.output)["seconds"], whole.megabytes, one.seconds
+    return (
+        sum(len(text.split()) for text in texts) / json.loads(whole.last_line)["seconds"],
+        whole.megabytes,
+        one.seconds,
+    )
 
 
 def _f1(system: System, gold: list[Document]) -> float:
-    tagged = json.loads(_tag(system, [document.text for document in gold]).output)["spans"]
+    tagged = json.loads(_tag(system, [document.text for document in gold]).last_line)["spans"]
     found = {(number, *span) for number, spans in enumerate(tagged) for span in spans}
     wanted = {(number, m.start, m.end) for number, d in enumerate(gold) for m in d.mentions + d.misfits}
     return 2 * len(found & wanted) / (len(found) + len(wanted))

@@ -14,8 +14,7 @@ from clintag.taggers.neural.network import Network, Sizes
 from clintag.taggers.neural.packing import Packing
 from clintag.taggers.neural.settings import NetworkSettings
 from tests.samples import NOTE
-
-needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="PyTorch finds no CUDA device")
+from tests.taggers.test_training import needs_cuda
 
 
 @pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=needs_cuda)])
