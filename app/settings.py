@@ -24,6 +24,8 @@ class Settings:
     discontinuous: bool = True
     # Above 0, neural training fits the CRF too, and gives it this share of the vote.
     crf_vote: float = 0.0
+    # A preset or file. Its model is fitted first, and tags the unlabelled text for the neural model to learn from.
+    teacher: str = ""
 
     def __post_init__(self) -> None:
         require_share(self, "crf_vote")

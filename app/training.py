@@ -24,7 +24,7 @@ from clintag.features.lexicon import Lexicon
 from clintag.features.pos import add_pos
 from clintag.features.resources import Resources
 from clintag.pipeline import Model
-from clintag.settings import Settings
+from clintag.settings import Settings, read_settings
 from clintag.store import NORMALIZERS
 from clintag.taggers.discontinuous import Joiner
 from clintag.taggers.ensemble import Ensemble, EnsembleSettings
@@ -85,6 +85,7 @@ class Learner:
     coded_lexicon: list[Term]
     terminology: list[Term]
     unlabelled: list[str]
+    teacher: Settings | None
     # Of the files' contents, so that a run resumes only from its own checkpoints.
     fingerprint: str
     device: str = "auto"
@@ -108,11 +109,12 @@ class Learner:
         if terminology and not any(term.codes for term in terminology):
             raise ClintagError(f"{recipe.terminology}: no codes in it. Give a table with a 'codes' column.")
         unlabelled = read_unlabelled(recipe.unlabelled)
+        teacher = _teacher_settings(recipe, unlabelled)
         looked_up = terms or [term for term in terminology if term.text]
         lexicon = Lexicon.build(looked_up, language, glossary) if looked_up else None
-        fingerprint = digest([recipe, terms, glossary, terminology, unlabelled])
+        fingerprint = digest([recipe, terms, glossary, terminology, unlabelled, teacher])
         coded = [term for term in terms if term.codes]
-        return cls(recipe, language, lexicon, coded, terminology, unlabelled, fingerprint, device, cache)
+        return cls(recipe, language, lexicon, coded, terminology, unlabelled, teacher, fingerprint, device, cache)
 
     def without_texts(self, reported: Sequence[Document]) -> Self:
         """Not even word vectors may learn from the documents that are reported on."""
@@ -137,6 +139,9 @@ class Learner:
         resources = Resources(
             language, workspace, cache, self.lexicon, self.unlabelled, recipe.seed, self.device, self.terminology
         )
+        if self.teacher:
+            learner = replace(self, recipe=replace(recipe, settings=self.teacher), teacher=None, cache=cache)
+            resources = replace(resources, model_labelled=learner._teach(documents, workspace / "teacher"))
         tagger = tagger_class(recipe.tagger).fit(documents, getattr(settings, recipe.tagger), resources)
         if recipe.tagger == "neural" and settings.crf_vote:
             votes = EnsembleSettings((1 - settings.crf_vote, settings.crf_vote), tagger.threshold)
@@ -151,6 +156,15 @@ class Learner:
         joiner = joiner if joiner and joiner.patterns else None
         return Model(language, tagger, joiner, normalizer, Asserter.for_language(language.code), described)
 
+    def _teach(self, documents: Sequence[Document], workspace: Path) -> list[Document]:
+        """The unlabelled text, as tagged by a model that has seen these documents and no others."""
+        log.info("Fitting the teacher")
+        workspace.mkdir(exist_ok=True)
+        teacher = self.fit(self.prepare(documents), workspace)
+        log.info("The teacher tags %d unlabelled texts", len(self.unlabelled))
+        tagged = teacher.predict([Document(str(number), text) for number, text in enumerate(self.unlabelled)])
+        return [d.with_mentions(replace(m, codes=m.best_codes, candidates=()) for m in d.mentions) for d in tagged]
+
     def fit_and_try(self, training: list[Document], held_out: list[Document], workspace: Path) -> tuple[Model, Trial]:
         started = time.monotonic()
         model = self.fit(training, workspace)
@@ -161,6 +175,16 @@ class Learner:
 
     def trial(self, training: list[Document], held_out: list[Document], workspace: Path) -> Trial:
         return self.fit_and_try(training, held_out, workspace)[1]
+
+
+def _teacher_settings(recipe: Recipe, unlabelled: Sequence[str]) -> Settings | None:
+    if recipe.tagger != "neural" or not recipe.settings.teacher:
+        return None
+    if not unlabelled:
+        raise ClintagError('A teacher needs text to tag. Give some with --unlabelled, or set teacher = "".')
+    if (settings := read_settings(recipe.settings.teacher)).teacher:
+        raise ClintagError(f"{recipe.settings.teacher}: a teacher cannot have a teacher. Choose another.")
+    return settings
 
 
 def try_model(model: Model, gold: Sequence[Document]) -> Trial:

@@ -27,17 +27,19 @@ class _Node:
     """A place in the phrases. A key is a word, "#" for any number, or a prefix that ends in "*"."""
 
     following: dict[str, list["_Node"]] = field(default_factory=dict)
-    prefixes: list[str] = field(default_factory=list)
+    prefixes: tuple[str, ...] = ()
     # The kind of the phrase that ends here, after its rank: of equally long phrases, the last read wins.
     ending: tuple[int, str] | None = None
 
     def step(self, word: str) -> list["_Node"]:
-        keys = [word, *(["#"] * word.isdigit()), *(key for key in self.prefixes if word.startswith(key[:-1]))]
-        return [node for key in keys for node in self.following.get(key, ())]
+        keys = [word, "#"] if word.isdigit() else [word]
+        if word.startswith(self.prefixes):
+            keys += [f"{prefix}*" for prefix in self.prefixes if word.startswith(prefix)]
+        return [node for key in keys if key in self.following for node in self.following[key]]
 
     def link(self, key: str, node: "_Node") -> None:
         if len(key) > 1 and key.endswith("*") and key not in self.following:
-            self.prefixes.append(key)
+            self.prefixes += (key[:-1],)
         self.following.setdefault(key, []).append(node)
 
 
@@ -49,9 +51,10 @@ class _State(NamedTuple):
     goes_on: bool
 
     def step(self, word: str) -> "_State | None":
-        nodes = tuple(after for node in self.nodes for after in node.step(word))
+        if not (nodes := tuple([after for node in self.nodes for after in node.step(word)])):
+            return None
         _, kind = max((node.ending for node in nodes if node.ending), default=(0, ""))
-        return _State(nodes, kind, any(node.following for node in nodes)) if nodes else None
+        return _State(nodes, kind, any(node.following for node in nodes))
 
 
 class CueList:

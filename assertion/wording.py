@@ -4,35 +4,44 @@ The corpora hold few such cases, so a model codes "melanoma sin metástasis" as 
 "lesión hepática" as a metastasis.
 """
 
+from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import lru_cache
 
 from clintag.assertion.clause import NEGATING, CuedSentence
-from clintag.assertion.cuelist import CueList
+from clintag.assertion.cuelist import Cue, CueList
 from clintag.assertion.staging import stage_of
 from clintag.corpus.codes import Morphology
 from clintag.corpus.document import Document, Mention
-from clintag.corpus.tokens import tokenize, words
+from clintag.corpus.tokens import Tokens, tokenize, words
 
 _LINKS = (",", "(", "-", "conjunction", "phrase_end", "clause_end")
-_NEARBY = 40
+_NEARBY = 8
 
 
 def divided(document: Document, cues: CueList) -> Document:
     """Without the mentions that name no finding, and with a denied or doubted qualifier cut from its tumour."""
-    kept = (mention for mention in document.mentions if not _names_no_finding(document.text, mention, cues.terms))
+    tokens = tokenize(document.text if document.mentions else "")
+    kept = (mention for mention in document.mentions if not _names_no_finding(tokens, mention, cues.terms))
     parts = (part for mention in kept for part in _parts(document.text, mention, cues))
     return document.with_mentions({(part.label, part.fragments): part for part in parts}.values())
 
 
-def _names_no_finding(text: str, mention: Mention, terms: CueList) -> bool:
-    before, own = words(text[max(mention.start - _NEARBY, 0) : mention.start]), words(mention.text)
-    found = terms.find(before + own + words(text[mention.end : mention.end + _NEARBY]))
-    return any(c.kind == "no_finding" and c.start <= len(before) <= c.end - len(own) for c in found)
+def _names_no_finding(tokens: Tokens, mention: Mention, terms: CueList) -> bool:
+    start, end = bisect_left(tokens.starts, mention.start), bisect_left(tokens.starts, mention.end)
+    first = max(start - _NEARBY, 0)
+    found = terms.find(tokens.words[first : end + _NEARBY])
+    return any(cue.kind == "no_finding" and cue.start <= start - first and end - first <= cue.end for cue in found)
+
+
+@lru_cache(maxsize=2000)
+def _terms_in(mention: str, terms: CueList) -> list[Cue]:
+    return list(terms.find(words(mention)))
 
 
 def _parts(text: str, mention: Mention, cues: CueList) -> Iterator[Mention]:
-    named = [c for c in cues.terms.find(words(mention.text)) if c.kind in ("spread", "in_situ") and c.start]
+    named = [c for c in _terms_in(mention.text, cues.terms) if c.kind in ("spread", "in_situ") and c.start]
     if named and len(mention.fragments) == 1:
         tokens = tokenize(mention.text)
         phrase = CuedSentence(tokens, slice(0, len(tokens)), cues)
@@ -50,7 +59,7 @@ def _parts(text: str, mention: Mention, cues: CueList) -> Iterator[Mention]:
 
 def with_safe_codes(text: str, mentions: list[Mention], terms: CueList) -> list[Mention]:
     """A code that the words contradict, or do not support, goes to review."""
-    kinds = [{cue.kind for cue in terms.find(words(mention.text))} for mention in mentions]
+    kinds = [{cue.kind for cue in _terms_in(mention.text, terms)} for mention in mentions]
 
     def is_staged(mention: Mention) -> bool:
         return stage_of(text, mention.start, mention.end) is not None

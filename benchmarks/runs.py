@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import time
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -11,6 +12,8 @@ from clintag.eval.report import SUMMARY, Report
 
 REPORTS = Path("reports/benchmark")
 MODELS = Path("models/benchmark")
+# Of the plain CRF script's ten.
+TIMED_FOLDS = 2
 
 # A process starts with its parent's peak memory as its own, so a small one stands between.
 _WATCHER = """
@@ -55,7 +58,13 @@ class Runs:
     def cv(self, name: str, *arguments: object) -> Report:
         return self._report(name, "cv", *arguments, "--out", REPORTS / name)
 
+    def cv_seconds(self, name: str, *arguments: object) -> float:
+        self.cv(name, *arguments)
+        return float((REPORTS / name).with_suffix(".seconds").read_text())
+
     def _report(self, name: str, *arguments: object) -> Report:
         if not (REPORTS / name / SUMMARY).exists():
+            started = time.monotonic()
             self.clintag(*arguments, "--cache", "cache", "--force")
+            (REPORTS / name).with_suffix(".seconds").write_text(str(time.monotonic() - started))
         return Report.load(REPORTS / name)

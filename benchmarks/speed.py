@@ -7,13 +7,14 @@ from pathlib import Path
 from statistics import median
 from typing import NamedTuple
 
-from benchmarks.runs import MODELS, REPORTS, Measure, Runs, measured
+from benchmarks.runs import MODELS, REPORTS, TIMED_FOLDS, Measure, Runs, measured
 from clintag.corpus.document import Document
 from clintag.eval.tables import Table, figure
 from clintag.store import SHIPPED
 from clintag.training import Recipe
 
 REPEATS = 3
+NOTE = Path("examples/nota.txt")
 
 
 class System(NamedTuple):
@@ -26,24 +27,23 @@ class System(NamedTuple):
 
 
 def speed(runs: Runs) -> Iterator[Table]:
-    gold = Recipe("crf", ("cantemist",), data=str(runs.data)).with_corpus_defaults().read("dev")
+    gold = _gold(runs)
     systems = {
         "spaCy NER": _peer("spacy_ner", runs),
         "Shipped model": System("clintag", SHIPPED),
         "`fast`": _ours(runs, "cantemist-fast-0", 250, "neural", "cantemist", "--seed", 0),
         "`accurate`": _ours(runs, "cantemist-accurate", 5, "neural", "cantemist", "--preset", "accurate"),
-        "CRF": _ours(runs, "cantemist-crf", 50, "crf", "cantemist"),
-        "Plain CRF script": _peer("plain_crf", runs)._replace(documents=50),
+        "CRF": _ours(runs, "cantemist-crf", 250, "crf", "cantemist"),
+        "Plain CRF script": _peer("plain_crf", runs),
         "Flair, untrained": System("flair_ner", Path(), documents=1),
     }
     # In turns, so that a machine's slow spell falls on all alike.
     rounds = [{name: _trial(system, gold) for name, system in systems.items()} for _ in range(REPEATS)]
-    speeds = {name: median(each[name][0] for each in rounds) for name in systems}
+    speeds = {name: median(each[name].words_a_second for each in rounds) for name in systems}
     rows = []
     for name, system in systems.items():
         megabytes, start_up = (median(each[name][at] for each in rounds) for at in (1, 2))
-        trained = system.training_seconds is not None or system.kind == "clintag"
-        f1 = system.f1 or (_f1(system, gold) if trained else None)
+        f1 = system.f1 or (_f1(rounds[0][name].spans, gold) if system.documents == len(gold) else None)
         minutes = f"{system.training_seconds / 60:.1f}" if system.training_seconds else "–"
         ratio = speeds[name] / speeds["spaCy NER"]
         rows.append(
@@ -53,32 +53,72 @@ def speed(runs: Runs) -> Iterator[Table]:
     yield Table("Tagging dev-set2 on one core", ["System", *header], rows)
 
 
+def jobs(runs: Runs) -> Iterator[Table]:
+    command = ("tag", runs.data / "cantemist/background-set", "--out", REPORTS / "jobs.csv", "--force", "--jobs")
+    rounds = [[measured("clintag", *command, count).seconds for count in (1, 2)] for _ in range(REPEATS)]
+    one, two = map(median, zip(*rounds, strict=True))
+    rows = [["1", f"{one:.1f}", "1"], ["2", f"{two:.1f}", f"{one / two:.2f}"]]
+    yield Table("The background cases, from start to exit", ["Jobs", "Seconds", "× one job"], rows)
+
+
+def training_time(runs: Runs) -> Iterator[Table]:
+    runs.train("cantemist-crf", "crf", "cantemist")  # It leaves the word vectors in the cache.
+    spacy, settings = _peer("spacy_ner", runs), Path(__file__).with_name("brief.toml")
+    brief = _ours(runs, "cantemist-brief", 0, "neural", "cantemist", "--preset", settings)
+    plain = _peer("plain_crf", runs, "first_folds").training_seconds * 10 / TIMED_FOLDS
+    cv = runs.cv_seconds("cv-cantemist-crf", "cantemist")
+    cases = [
+        (
+            "spaCy NER",
+            spacy.training_seconds,
+            spacy.training_seconds,
+            _f1(_trial(spacy, _gold(runs)).spans, _gold(runs)),
+        ),
+        ("One network, three epochs", brief.training_seconds, spacy.training_seconds, brief.f1),
+        ("Ten folds of the plain CRF script", plain, plain, None),
+        ("`make cv`", cv, plain, None),
+    ]
+    rows = [[name, f"{own / 60:.1f}", f"{own / peer:.2f}", figure(f1)] for name, own, peer, f1 in cases]
+    yield Table("Training on CANTEMIST", ["Run", "Minutes", "× its peer", "F1"], rows)
+
+
+def _gold(runs: Runs) -> list[Document]:
+    return Recipe("crf", ("cantemist",), data=str(runs.data)).with_corpus_defaults().read("dev")
+
+
 def _ours(runs: Runs, name: str, documents: int, *arguments: object) -> System:
     summary = runs.train(name, *arguments).summary
     f1 = summary["scores"]["all"]["measures"]["exact"]["f1"]
     return System("clintag", MODELS / name, summary["runs"][0]["training_seconds"], documents, f1)
 
 
-def _peer(kind: str, runs: Runs) -> System:
-    seconds = MODELS / kind / "seconds.json"
+def _peer(kind: str, runs: Runs, action: str = "train") -> System:
+    seconds = MODELS / (kind if action == "train" else f"{kind}-{action}") / "seconds.json"
     if not seconds.exists():
-        measured("benchmarks.trial", "train", kind, seconds.parent, runs.data)
+        measured("benchmarks.trial", action, kind, seconds.parent, runs.data)
     return System(kind, seconds.parent, json.loads(seconds.read_text()))
 
 
-def _trial(system: System, gold: list[Document]) -> tuple[float, float, float]:
-    """Words a second, peak megabytes, and the seconds from start to exit for one note."""
+class _Trial(NamedTuple):
+    words_a_second: float
+    megabytes: float
+    # From start to exit.
+    seconds_for_one_note: float
+    spans: list[list[list[int]]]
+
+
+def _trial(system: System, gold: list[Document]) -> _Trial:
     texts = [document.text for document in gold[: system.documents]]
-    whole, one = _tag(system, texts), _tag(system, [Path("examples/nota.txt").read_text("utf-8")])
-    return (
-        sum(len(text.split()) for text in texts) / json.loads(whole.last_line)["seconds"],
-        whole.megabytes,
-        one.seconds,
-    )
+    whole = _tag(system, texts)
+    if system.kind == "clintag":
+        one = measured("clintag", "tag", NOTE, "--model", system.folder)
+    else:
+        one = _tag(system, [NOTE.read_text("utf-8")])
+    result, words = json.loads(whole.last_line), sum(len(text.split()) for text in texts)
+    return _Trial(words / result["seconds"], whole.megabytes, one.seconds, result["spans"])
 
 
-def _f1(system: System, gold: list[Document]) -> float:
-    tagged = json.loads(_tag(system, [document.text for document in gold]).last_line)["spans"]
+def _f1(tagged: list[list[list[int]]], gold: list[Document]) -> float:
     found = {(number, *span) for number, spans in enumerate(tagged) for span in spans}
     wanted = {(number, m.start, m.end) for number, d in enumerate(gold) for m in d.mentions + d.misfits}
     return 2 * len(found & wanted) / (len(found) + len(wanted))

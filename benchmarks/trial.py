@@ -1,4 +1,4 @@
-"""One system in a process of its own: python -m benchmarks.trial train|tag SYSTEM FOLDER INPUT"""
+"""One system in a process of its own: python -m benchmarks.trial train|first_folds|tag SYSTEM FOLDER INPUT"""
 
 import json
 import sys
@@ -16,16 +16,21 @@ def load_clintag(folder):
 
 action, system, folder, source = sys.argv[1:]
 peer = system != "clintag" and import_module(f"benchmarks.peers.{system}")
-if action == "train":
+if action != "tag":
     from clintag.training import Recipe
 
     documents = Recipe("crf", ("cantemist",), data=source).read("fit")
-    started = time.monotonic()
-    peer.train(documents, Path(folder))
-    Path(folder, "seconds.json").write_text(json.dumps(time.monotonic() - started))
+    if action == "first_folds":
+        from clintag.corpus.languages import get_language
+        from clintag.features.pos import add_pos
+
+        documents = add_pos(documents, get_language("es"))
+    started = time.process_time()
+    getattr(peer, action)(documents, Path(folder))
+    Path(folder, "seconds.json").write_text(json.dumps(time.process_time() - started))
 else:
     texts = json.loads(Path(source).read_text("utf-8"))
     tag = (peer.load if peer else load_clintag)(Path(folder))
-    started = time.monotonic()
+    started = time.process_time()
     found = tag(texts)
-    print(json.dumps({"seconds": time.monotonic() - started, "spans": found}))
+    print(json.dumps({"seconds": time.process_time() - started, "spans": found}))

@@ -83,12 +83,14 @@ def words(text: str) -> list[str]:
 
 
 def plain(text: str) -> str:
+    if text.isascii():
+        return text.replace("`", "'")
     return unicodedata.normalize("NFKC", text.translate(_TYPOGRAPHY))
 
 
 def fold(text: str) -> str:
-    if text.isascii() and "`" not in text:
-        return text.lower()
+    if text.isascii():
+        return plain(text).lower()
     return _ACCENT.sub("", unicodedata.normalize("NFD", plain(text).casefold())).translate(_LIGATURES)
 
 

@@ -40,6 +40,12 @@ class Embedded(NamedTuple):
     vectors: NDArray[np.float16]
     numbers: NDArray[np.intp]
 
+    @classmethod
+    def by_word(cls, embeddings: Sequence[WordVectors], words: Sequence[str]) -> "Embedded":
+        numbers = dict(zip(dict.fromkeys(words), count(1)))
+        vectors = np.hstack([each.of_words(list(numbers)) for each in embeddings], dtype=np.float16)
+        return cls(np.pad(vectors, ((1, 0), (0, 0))), np.fromiter(map(numbers.__getitem__, words), np.intp))
+
     def beside(self, encoder: "Transformer | None", documents: Iterable[Sequence[Sentence]]) -> "Embedded":
         """With what a fine-tuned encoder makes of the same tokens. It reads them as it was taught, by sentence."""
         if not encoder:
@@ -79,13 +85,10 @@ class Stack:
         return np.hstack([np.zeros((len(tokens), 0), np.float16), *parts])
 
     def embed_frozen(self, documents: Sequence[Tokens], cache: Path | None = None) -> Embedded:
-        padding = np.zeros((1, self.embed([]).shape[1]), np.float16)
         by_word = [embedding for embedding in self.embeddings if isinstance(embedding, WordVectors)]
         if by_word and len(by_word) == len(self.embeddings):
-            words = list(chain.from_iterable(tokens.words for tokens in documents))
-            numbers = dict(zip(dict.fromkeys(words), count(1)))
-            vectors = np.vstack([padding, np.hstack([each.of_words(list(numbers)) for each in by_word], dtype="f2")])
-            return Embedded(vectors, np.fromiter(map(numbers.__getitem__, words), np.intp))
+            return Embedded.by_word(by_word, list(chain.from_iterable(tokens.words for tokens in documents)))
+        padding = np.zeros((1, self.embed([]).shape[1]), np.float16)
         vectors = np.vstack([padding, *(self.embed(tokens[:], cache) for tokens in documents)])
         return Embedded(vectors, np.arange(1, len(vectors)))
 

@@ -12,7 +12,7 @@ from clintag.corpus.languages import Language
 from clintag.corpus.tokens import Sentence
 from clintag.features.clusters import WordClusters
 from clintag.features.dictionary import Dictionary, between_matches
-from clintag.features.pos import add_pos
+from clintag.features.pos import pos_of
 from clintag.features.resources import Resources
 
 Group = Literal["lexical", "affix", "shape", "pos", "position", "dictionary", "clusters"]
@@ -40,9 +40,10 @@ class Handcrafted:
         return cls(groups, language, dictionary, clusters)
 
     def rows(self, document: Document, sentences: Sequence[Sentence], training: bool = False) -> Iterator[Rows]:
-        """The features of each of the document's sentences."""
-        tags = iter(add_pos([document], self.language)[0].pos or ()) if "pos" in self.groups else None
-        clusters = iter(self.clusters.of([t for sentence in sentences for t in sentence])) if self.clusters else None
+        """The features of these sentences of the document."""
+        tokens = [token for sentence in sentences for token in sentence]
+        tags = iter(pos_of(document, tokens, self.language)) if "pos" in self.groups else None
+        clusters = iter(self.clusters.of(tokens)) if self.clusters else None
         for sentence in sentences:
             rows: Rows = [[] for _ in sentence]
             stems = [self.language.stem(token.word) for token in sentence] if "lexical" in self.groups else []

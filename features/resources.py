@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from clintag.corpus.document import Document
 from clintag.corpus.languages import Language
 from clintag.corpus.terms import Term
 from clintag.features.lexicon import Lexicon
@@ -21,3 +22,5 @@ class Resources:
     seed: int = 0
     device: str = "auto"
     terminology: Sequence[Term] = ()
+    # The unlabelled text with a teacher's mentions.
+    model_labelled: Sequence[Document] = ()

@@ -1,9 +1,11 @@
 """Candidate codes for a document's mentions, each with the numbers that speak for and against it."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from heapq import nlargest
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +17,7 @@ from clintag.normalization.abbreviations import definitions, expanded
 from clintag.normalization.entries import Entry, wording
 from clintag.normalization.guesses import Guess, Guesser
 from clintag.normalization.index import Index, Likeness
+from clintag.normalization.memo import Memo
 from clintag.normalization.morphology import PartClassifiers
 
 _LONGEST_WORDING = 300
@@ -52,23 +55,20 @@ class Witnesses:
     def __post_init__(self) -> None:
         self._guesser = self.parts and Guesser(self.parts)
         # Most mentions repeat an earlier wording.
-        self._guess = lru_cache(maxsize=_REMEMBERED)(self._make_guess)
+        self._guesses = Memo(self._make_guesses, _REMEMBERED)
         self._weighed = lru_cache(maxsize=_REMEMBERED)(self._weigh)
 
-    def questions(self, document: Document) -> list[Question]:
+    def questions(self, documents: Sequence[Document]) -> list[list[Question]]:
         """One for each mention. Equal questions have equal evidence."""
-        defined = definitions(document)
-        texts = [wording(mention.text)[:_LONGEST_WORDING] for mention in document.mentions]
-        asked = [(text, expanded(text, defined), m.label) for text, m in zip(texts, document.mentions, strict=True)]
-        guesses = {in_full: self._guess(text, in_full) for text, in_full, _ in asked}
-        # A tumour is named again and again in one note, often more fully.
-        named = [(g.sureness, g.histology, text) for text, g in guesses.items() if g and g.is_specific]
-        leaders = nlargest(_NAMED, named)[::-1]
-        elsewhere = {
-            in_full: tuple({histology: sureness for sureness, histology, its in leaders if its != in_full}.items())
-            for in_full in guesses
-        }
-        return [Question(text, in_full, label, elsewhere[in_full]) for text, in_full, label in asked]
+        wordings = list(map(_wordings, documents))
+        guesses = self._guesses(chain.from_iterable(wordings))
+        questions = []
+        for document, its in zip(documents, wordings, strict=True):
+            elsewhere = _elsewhere({in_full: guesses[text, in_full] for text, in_full in its})
+            questions.append(
+                [Question(*w, m.label, elsewhere[w[1]]) for w, m in zip(its, document.mentions, strict=True)]
+            )
+        return questions
 
     def evidence(self, question: Question) -> Evidence:
         text, in_full, label, elsewhere = question
@@ -82,8 +82,12 @@ class Witnesses:
                 rows[places[histology], -3:-1] = 1, sureness
         return Evidence(codes, rows)
 
-    def _make_guess(self, text: str, in_full: str) -> Guess | None:
-        return self._guesser.guess(f"{text} {in_full}" if in_full != text else text) if self._guesser else None
+    def _guess(self, text: str, in_full: str) -> Guess | None:
+        return self._guesses([(text, in_full)])[text, in_full]
+
+    def _make_guesses(self, wordings: Sequence[tuple[str, str]]) -> Sequence[Guess | None]:
+        texts = [f"{text} {in_full}" if in_full != text else text for text, in_full in wordings]
+        return self._guesser.guesses(texts) if self._guesser else [None] * len(texts)
 
     def _weigh(
         self, text: str, in_full: str, label: str, hints: tuple[str, ...]
@@ -110,6 +114,23 @@ class Witnesses:
         for place, code in enumerate(codes):
             places.setdefault(code[:4], []).append(place)
         return codes, np.hstack(blocks), places
+
+
+def _wordings(document: Document) -> list[tuple[str, str]]:
+    """Each mention as it stands, and with the note's abbreviations written out."""
+    defined = definitions(document)
+    texts = (wording(mention.text)[:_LONGEST_WORDING] for mention in document.mentions)
+    return [(text, expanded(text, defined)) for text in texts]
+
+
+def _elsewhere(guesses: dict[str, Guess | None]) -> dict[str, tuple[tuple[str, float], ...]]:
+    """For each wording, what the others name: a tumour is named again and again in one note, often more fully."""
+    named = [(guess.sureness, guess.histology, text) for text, guess in guesses.items() if guess and guess.is_specific]
+    leaders = nlargest(_NAMED, named)[::-1]
+    return {
+        text: tuple({histology: sureness for sureness, histology, its in leaders if its != text}.items())
+        for text in guesses
+    }
 
 
 class _Hits:

@@ -2,14 +2,15 @@
 
 import math
 from collections.abc import Sequence
-from functools import lru_cache
-from itertools import accumulate, pairwise, product
+from functools import lru_cache, reduce
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from clintag.corpus.codes import Morphology
+from clintag.normalization.memo import Memo
 from clintag.normalization.morphology import HEADS, PartClassifiers, answers_for
 
 _HISTOLOGIES = 5
@@ -19,6 +20,7 @@ _JUDGED_WORDS = 10
 _SHARPNESS = (5.0, 3.0, 3.0, 2.0, 4.0, 3.0)
 _IMPOSSIBLE = -12.0
 _NO_MARGIN = -1.5
+_REMEMBERED_PIECES = 10_000
 
 
 class Guess(NamedTuple):
@@ -26,6 +28,8 @@ class Guess(NamedTuple):
     scores: NDArray[np.float32]
     # The columns of the best histologies by the whole, by openings and by pieces.
     leaders: NDArray[np.intp]
+    # The likeliest ends of a code, after its first slash.
+    endings: list[str]
     histology: str
     sureness: float
 
@@ -44,35 +48,33 @@ class Guesser:
         self._columns = {pair: at for at, pair in enumerate(zip(self._head_of.tolist(), self._values, strict=True))}
         self._endings = [Morphology("", *ending).code[1:] for ending in product(*parts.values[1:4])]
         self._about = lru_cache(maxsize=20_000)(self._describe)
+        self._margins = Memo(parts.margins, _REMEMBERED_PIECES)
 
-    def guess(self, text: str) -> Guess:
-        # In a long mention, the few words that name a part drown; so its openings and pieces are judged too.
-        words = text.split()
-        long = [word for word in words if len(word) > 2][:_JUDGED_WORDS] or [text]
-        openings = [" ".join(long[:size]) for size in range(1, len(long) + 1)]
-        pairs = dict.fromkeys(f"{first} {word}" for at, word in enumerate(long[1:]) for first in (long[0], long[at]))
-        stretches = [" ".join(words[at : at + 4]) for at in range(0, max(len(words) - 2, 1), 2)]
-        groups = [[text], openings, [*long, *pairs], stretches]
-        each = self.parts.margins([piece for group in groups for piece in group])
-        margins = [each[start:end].max(0) for start, end in pairwise(accumulate(map(len, groups), initial=0))]
-        odds = margins[0] * self._sharpness
-        totals = np.log(np.add.reduceat(np.exp(odds), [head.start for head in self.parts.heads]))
+    def guesses(self, texts: Sequence[str]) -> list[Guess]:
+        views = list(map(_views, texts))
+        margins = self._margins(piece for groups in views for group in groups for piece in group)
         # The last column is for a value that no classifier knows.
-        scores = np.empty((1 + len(groups), len(odds) + 1), np.float32)
-        scores[0, :-1], scores[0, -1] = np.maximum(odds - totals[self._head_of], _IMPOSSIBLE), _IMPOSSIBLE
-        scores[1:, :-1], scores[1:, -1] = margins, _NO_MARGIN
-        leaders = (-scores[1:4, self.parts.heads[0]]).argsort(axis=1)[:, :_HISTOLOGIES]
-        return Guess(scores, leaders, self._values[leaders[0, 0]], float(scores[1, leaders[0, 0]]))
+        scores = np.empty((len(texts), 1 + len(views[0]), len(self._values) + 1), np.float32)
+        scores[:, 0, -1], scores[:, 1:, -1] = _IMPOSSIBLE, _NO_MARGIN
+        scores[:, 1:, :-1] = [[reduce(np.maximum, map(margins.__getitem__, group)) for group in its] for its in views]
+        odds = scores[:, 1, :-1] * self._sharpness
+        totals = np.log(np.add.reduceat(np.exp(odds), [head.start for head in self.parts.heads], axis=1))
+        scores[:, 0, :-1] = np.maximum(odds - totals[:, self._head_of], _IMPOSSIBLE)
+        behaviours, grades, finer = (scores[:, 0, head] for head in self.parts.heads[1:4])
+        joint = behaviours[:, :, None, None] + grades[:, None, :, None] + finer[:, None, None]
+        endings = _best(joint.reshape(len(texts), -1), _ENDINGS).tolist()
+        leaders = _best(scores[:, 1:4, self.parts.heads[0]], _HISTOLOGIES)
+        return [
+            Guess(its, best, [self._endings[at] for at in ends], self._values[best[0, 0]], float(its[1, best[0, 0]]))
+            for its, best, ends in zip(scores, leaders, endings, strict=True)
+        ]
 
     def codes(self, guess: Guess, suggested: Sequence[str]) -> list[str]:
         leaders = [*guess.leaders[0].tolist(), *guess.leaders[1:, :3].ravel().tolist()]
-        behaviours, grades, finer = (guess.scores[0, head] for head in self.parts.heads[1:4])
-        totals = (behaviours[:, None, None] + grades[:, None] + finer).ravel()
-        endings = [self._endings[at] for at in (-totals).argsort(kind="stable")[:_ENDINGS].tolist()]
         codes = []
         for histology in dict.fromkeys([*(self._values[at] for at in leaders), *suggested]):
-            usual = [behaviour + endings[0][1:] for behaviour in self.parts.behaviours.get(histology, ())]
-            codes += [f"{histology}/{ending}" for ending in endings + usual]
+            usual = [behaviour + guess.endings[0][1:] for behaviour in self.parts.behaviours.get(histology, ())]
+            codes += [f"{histology}/{ending}" for ending in guess.endings + usual]
         return codes
 
     def evidence(self, guess: Guess, codes: Sequence[str]) -> NDArray[np.float32]:
@@ -104,3 +106,22 @@ class Guesser:
             parsed.finer,
         ]
         return np.array(facts, np.float32)
+
+
+def _views(text: str) -> list[list[str]]:
+    """In a long mention, the few words that name a part drown; so its openings and pieces are judged too."""
+    words = text.split()
+    long = [word for word in words if len(word) > 2][:_JUDGED_WORDS] or [text]
+    openings = [" ".join(long[:size]) for size in range(1, len(long) + 1)]
+    pairs = dict.fromkeys(f"{first} {word}" for at, word in enumerate(long[1:]) for first in (long[0], long[at]))
+    stretches = [" ".join(words[at : at + 4]) for at in range(0, max(len(words) - 2, 1), 2)]
+    return [[text], openings, [*long, *pairs], stretches]
+
+
+def _best(scores: NDArray[np.float32], count: int) -> NDArray[np.intp]:
+    """The places of the highest scores along the last axis, the best first. Far quicker than sorting them all."""
+    rest, places = scores.copy(), []
+    for _ in range(min(count, scores.shape[-1])):
+        places.append(rest.argmax(-1, keepdims=True))
+        np.put_along_axis(rest, places[-1], -np.inf, -1)
+    return np.concatenate(places, -1)

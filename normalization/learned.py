@@ -4,6 +4,7 @@ import logging
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import Self
 
@@ -19,8 +20,9 @@ from clintag.corpus.terms import Term
 from clintag.normalization.entries import annotated_entries, term_entries, usable_codes
 from clintag.normalization.evidence import Question, Witnesses
 from clintag.normalization.index import Index
+from clintag.normalization.memo import answered
 from clintag.normalization.morphology import PartClassifiers, without_graded_repeats
-from clintag.normalization.protocol import Normalizer, NormalizerSettings
+from clintag.normalization.protocol import Normalizer, NormalizerSettings, Rankings
 from clintag.normalization.ranker import Lesson, Ranker
 
 _FOLDS = 3
@@ -69,20 +71,19 @@ class LearnedNormalizer(Normalizer):
         lessons = [lesson for rest, fold in splits for lesson in _lessons(witnesses(rest), fold)]
         return cls(settings, witnesses(documents), Ranker.fit(lessons))
 
-    def rank(self, document: Document) -> list[list[Candidate]]:
-        questions = self.witnesses.questions(document)
-        answers = {question: self._answer(question) for question in set(questions)}
-        return [answers[question] for question in questions]
+    def rank(self, documents: Sequence[Document]) -> list[Rankings]:
+        questions = self.witnesses.questions(documents)
+        answers = answered(self._answers, chain.from_iterable(questions))
+        return [[answers[question] for question in its] for its in questions]
 
-    def _answer(self, question: Question) -> list[Candidate]:
-        codes, rows = self.witnesses.evidence(question)
-        if not codes:
-            return []
-        chances = self.ranker.chances(rows)
-        likely = np.flatnonzero(chances >= min(_LEAST_CONFIDENCE, chances.max())).tolist()
-        return sorted(
-            (Candidate(codes[at], float(chances[at])) for at in likely), key=lambda c: (-c.confidence, c.code)
-        )
+    def _answers(self, questions: Sequence[Question]) -> Iterator[list[Candidate]]:
+        evidence = list(map(self.witnesses.evidence, questions))
+        shared_out = self.ranker.chances([rows for codes, rows in evidence if codes])
+        for codes, _ in evidence:
+            chances = next(shared_out) if codes else []
+            least = min(_LEAST_CONFIDENCE, max(chances, default=0))
+            likely = [Candidate(code, chance) for code, chance in zip(codes, chances, strict=True) if chance >= least]
+            yield sorted(likely, key=lambda candidate: (-candidate.confidence, candidate.code))
 
     def save(self, folder: Path) -> None:
         self.ranker.save(folder)
@@ -103,7 +104,7 @@ class LearnedNormalizer(Normalizer):
 def _lessons(witnesses: Witnesses, held_out: Sequence[Document]) -> Iterator[Lesson]:
     uses = Counter((mention.text, mention.codes) for document in held_out for mention in document.mentions)
     for document in held_out:
-        for mention, question in zip(document.mentions, witnesses.questions(document), strict=True):
+        for mention, question in zip(document.mentions, witnesses.questions([document])[0], strict=True):
             # A wording is one lesson however often it stands, which leaves room for the rare, hard ones.
             if mention.codes and (count := uses.pop((mention.text, mention.codes), 0)):
                 codes, rows = witnesses.evidence(question)

@@ -14,7 +14,7 @@ from clintag.corpus.files import read_json, write_json
 from clintag.corpus.languages import Language
 from clintag.corpus.terms import Term
 from clintag.normalization.entries import Entry, annotated_entries, term_entries, usable_codes, wording
-from clintag.normalization.protocol import Normalizer, NormalizerSettings
+from clintag.normalization.protocol import Normalizer, NormalizerSettings, Rankings
 
 _LONGEST_QUERY = 300
 
@@ -44,8 +44,8 @@ class LevenshteinNormalizer(Normalizer):
         usable = usable_codes(documents, terminology)
         return cls(annotated_entries(documents, usable) + term_entries(terminology or lexicon))
 
-    def rank(self, document: Document) -> list[list[Candidate]]:
-        return [self._nearest(wording(m.text)[:_LONGEST_QUERY], m.label) for m in document.mentions]
+    def rank(self, documents: Sequence[Document]) -> list[Rankings]:
+        return [[self._nearest(wording(m.text)[:_LONGEST_QUERY], m.label) for m in d.mentions] for d in documents]
 
     def _nearest(self, text: str, label: str) -> list[Candidate]:
         fitting = np.flatnonzero((self._labels == label) | (self._labels == ""))

@@ -5,7 +5,7 @@ from bisect import bisect_right
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
-from functools import lru_cache
+from functools import reduce
 from itertools import accumulate, chain, pairwise
 from pathlib import Path
 from typing import Any, Self
@@ -18,6 +18,7 @@ from clintag.corpus.codes import Morphology
 from clintag.corpus.files import read_json, write_json
 from clintag.corpus.languages import Language
 from clintag.normalization.entries import Entry
+from clintag.normalization.memo import Memo
 from clintag.normalization.variations import variations
 from clintag.normalization.wordings import Atom, atoms, hashed
 
@@ -58,8 +59,7 @@ class PartClassifiers:
         self.behaviours: dict[str, list[str]] = {}
         for histology, behaviour in (pair.split("/") for pair in sorted(self.pairs)):
             self.behaviours.setdefault(histology, []).append(behaviour)
-        self._known = set(self.features.tolist())
-        self._of_atom = lru_cache(maxsize=_REMEMBERED_ATOMS)(self._weigh)
+        self._of_atoms = Memo(self._weigh, _REMEMBERED_ATOMS)
 
     @classmethod
     def fit(cls, entries: Sequence[Entry], language: Language) -> Self:
@@ -100,22 +100,25 @@ class PartClassifiers:
 
     def margins(self, texts: Sequence[str]) -> NDArray[np.float32]:
         """A row for each text. The classifiers are linear, so each atom is weighed once and the rows are sums."""
-        numbers: dict[Atom, int] = {}
-        held = [[numbers.setdefault(atom, len(numbers)) for atom in atoms(text, self.language)] for text in texts]
-        holds = np.zeros((len(texts), len(numbers)), np.float32)
-        holds[[row for row, its in enumerate(held) for _ in its], list(chain.from_iterable(held))] = 1
-        sums = holds @ np.array(list(map(self._of_atom, numbers)))
+        held = [atoms(text, self.language) for text in texts]
+        rows = self._of_atoms(chain.from_iterable(held))
+        sums = np.array([reduce(np.add, map(rows.__getitem__, its)) for its in held])
         return sums[:, :-1] / (np.sqrt(sums[:, -1:]) + 1e-9) + self.bias
 
-    def _weigh(self, atom: Atom) -> NDArray[np.float32]:
-        """What the atom adds to each margin and, last, to the square of its text's length."""
-        known = [code for code in hashed(atom, self.language) if code in self._known]
-        sums = np.zeros(len(self.bias) + 1, np.float32)
-        for row in self.features.searchsorted(np.array(known, np.uint32)).tolist():
-            cells, rarity = slice(self.starts[row], self.starts[row + 1]), np.float32(self.rarity[row])
-            sums[self.columns[cells]] += rarity * self.weights[cells]
-            sums[-1] += rarity * rarity
-        return sums
+    def _weigh(self, new: Sequence[Atom]) -> NDArray[np.float32]:
+        """What each atom adds to each margin and, last, to the square of its text's length."""
+        hashes = [hashed(atom, self.language) for atom in new]
+        wanted = np.fromiter(chain.from_iterable(hashes), np.uint32)
+        rows = self.features[:-1].searchsorted(wanted)
+        known = self.features[rows] == wanted
+        rows, owners = rows[known], np.repeat(np.arange(len(new)), list(map(len, hashes)))[known]
+        rarity, sizes = self.rarity[rows].astype(float), self.starts[rows + 1] - self.starts[rows]
+        cells = np.arange(sizes.sum()) + np.repeat(self.starts[rows + 1] - np.cumsum(sizes), sizes)
+        width = len(self.bias) + 1
+        places = np.repeat(owners * width, sizes) + self.columns[cells]
+        sums = np.bincount(places, np.repeat(rarity, sizes) * self.weights[cells], len(new) * width).astype(np.float32)
+        sums[width - 1 :: width] = np.bincount(owners, rarity**2, len(new))
+        return sums.reshape(len(new), width)
 
     def save(self, folder: Path) -> None:
         write_json(folder / "parts.json", {"values": self.values, "pairs": self.pairs})

@@ -7,10 +7,15 @@ from pathlib import Path
 from typing import Literal
 
 from clintag.corpus.document import Candidate, Document
+from clintag.corpus.reading import batched_by_size
 from clintag.corpus.settings import require_share
 from clintag.normalization.coding import ranked_codes
 
 MAX_CANDIDATES = 5
+# For each mention of a document its candidates, the likeliest first.
+Rankings = list[list[Candidate]]
+
+_BATCH_CHARACTERS = 400_000
 
 
 @dataclass(frozen=True)
@@ -31,18 +36,18 @@ class Normalizer(ABC):
     settings: NormalizerSettings
 
     @abstractmethod
-    def rank(self, document: Document) -> list[list[Candidate]]:
-        """Each mention's candidates, the likeliest first."""
+    def rank(self, documents: Sequence[Document]) -> list[Rankings]: ...
 
     @abstractmethod
     def save(self, folder: Path) -> None: ...
 
     def normalize(self, documents: Sequence[Document], allowed: Container[str] | None = None) -> list[Document]:
-        return [self._coded(document, allowed) for document in documents]
+        batches = batched_by_size(documents, lambda document: len(document.text), _BATCH_CHARACTERS)
+        return [self._coded(*each, allowed) for batch in batches for each in zip(batch, self.rank(batch), strict=True)]
 
-    def _coded(self, document: Document, allowed: Container[str] | None) -> Document:
+    def _coded(self, document: Document, rankings: Rankings, allowed: Container[str] | None) -> Document:
         mentions = []
-        for mention, ranking in zip(document.mentions, self.rank(document), strict=True):
+        for mention, ranking in zip(document.mentions, rankings, strict=True):
             candidates = tuple(c for c in ranking if allowed is None or c.code in allowed)[:MAX_CANDIDATES]
             sure = bool(candidates) and candidates[0].confidence >= self.settings.threshold
             codes = (candidates[0].code,) if sure else ()

@@ -1,7 +1,8 @@
 """A small network that shares out probability among a mention's candidates and "none of these"."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
@@ -47,12 +48,16 @@ class Ranker:
             {"centre": centre, "spread": spread, **joined, "direct": np.mean([net["direct"] for net in nets], 0)}
         )
 
-    def chances(self, rows: Floats) -> Floats:
+    def chances(self, mentions: Sequence[Floats]) -> Iterator[list[float]]:
+        """From the rows of each mention's candidates."""
+        rows, sizes = np.concatenate(mentions), list(map(len, mentions))
         if self.arrays:
             scores = _scores((rows - self.arrays["centre"]) / self.arrays["spread"], self.arrays)
         else:
             scores = 8 * (rows[:, 0] - 0.85)
-        return np.exp(scores - np.logaddexp.reduce(scores, initial=0))
+        odds, starts = np.exp(scores, dtype=float), np.cumsum(sizes) - sizes
+        chances = iter((odds / np.repeat(1 + np.add.reduceat(odds, starts), sizes)).tolist())
+        yield from (list(islice(chances, size)) for size in sizes)
 
     def save(self, folder: Path) -> None:
         save_file(self.arrays, folder / "ranker.safetensors")

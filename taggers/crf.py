@@ -2,30 +2,31 @@
 
 import logging
 import random
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import tee
+from itertools import chain, compress
 from pathlib import Path
-from typing import Any, Self, get_args
+from typing import Self, get_args
 
 from clintag.corpus.document import Document, Mention
 from clintag.corpus.errors import ClintagError
-from clintag.corpus.files import read_json, replacing, write_json
+from clintag.corpus.files import read_json, write_json
 from clintag.corpus.languages import Language
 from clintag.corpus.sentences import Splitter
 from clintag.corpus.settings import require_positive, require_share
 from clintag.corpus.tokens import Sentence
 from clintag.features.dictionary import longest_matches
+from clintag.features.embeddings import Embedded
 from clintag.features.handcrafted import Group, Handcrafted, Rows
 from clintag.features.resources import Resources
 from clintag.taggers import spans
+from clintag.taggers.crfsuite import Layer, train
 from clintag.taggers.protocol import Tagger
+from clintag.taggers.sieve import Sieve
 from clintag.taggers.spans import Span
 
 LAYERS = ("outermost", "innermost")
-_HEAVIEST = 25
-_DUMPED_WEIGHT = re.compile(r"^  \(([01])\) (.*) --> (\S+): (\S+)$", re.MULTILINE)
+_MENTIONS_FOR_A_SIEVE = 2000
 
 log = logging.getLogger(__name__)
 
@@ -37,7 +38,9 @@ class CrfSettings:
     c1: float = 0.06
     c2: float = 0.3
     iterations: int = 70
-    # The share kept of the sentences in which neither the annotators nor the dictionary saw anything.
+    # With word clusters and many mentions, a sieve passes over the sentences that plainly hold none.
+    sieve: bool = True
+    # Without one, the share kept of the sentences in which neither the annotators nor the dictionary saw anything.
     empty_sentences: float = 0.35
     threshold: float = 0.35
     # The published run 2: words left outside get their dictionary label.
@@ -57,13 +60,20 @@ class CrfTagger(Tagger):
     settings: CrfSettings
 
     def __init__(
-        self, settings: CrfSettings, labels: list[str], splitter: Splitter, features: Handcrafted, models: list[bytes]
+        self,
+        settings: CrfSettings,
+        labels: list[str],
+        splitter: Splitter,
+        features: Handcrafted,
+        models: list[bytes],
+        sieve: Sieve | None = None,
     ) -> None:
         self.settings = settings
         self.labels = labels
         self.splitter = splitter
         self.features = features
-        self.layers = [_Layer(model, labels) for model in models]
+        self.layers = [Layer(model, labels) for model in models]
+        self.sieve = sieve
 
     @classmethod
     def fit(cls, documents: Sequence[Document], settings: CrfSettings, resources: Resources) -> Self:
@@ -73,23 +83,31 @@ class CrfTagger(Tagger):
         sentences = [splitter.split(document.text) for document in documents]
         gold = [spans.gold_spans(d, split, labels) for d, split in zip(documents, sentences, strict=True)]
         spans.require_some(gold)
-        nested = spans.often_overlap([found for document in gold for found in document])
-        scale = sum(len(sentence) for document in sentences for sentence in document) / 100_000
+        every_sentence, every_gold = list(chain.from_iterable(sentences)), list(chain.from_iterable(gold))
+        scale, sieve = sum(map(len, every_sentence)) / 100_000, None
+        if settings.sieve and features.clusters and not settings.backoff and _suits_a_sieve(every_gold):
+            sieve = Sieve.fit(*_embedded(features, every_sentence), every_gold, resources.seed)
 
         def examples(innermost: bool) -> Iterator[tuple[Rows, list[str]]]:
             names, chance = spans.tag_names(labels), random.Random(resources.seed)
             for document, its_sentences, its_gold in zip(documents, sentences, gold, strict=True):
-                for rows, found in zip(features.rows(document, its_sentences, True), its_gold, strict=True):
-                    # The innermost model is only asked about sentences that hold a mention.
-                    if found or (not innermost and (_has_match(rows) or chance.random() < settings.empty_sentences)):
-                        yield rows, [names[tag] for tag in spans.encode(found, len(rows), innermost)]
+                # The innermost model is only asked about sentences that hold a mention.
+                asked = [not innermost] * len(its_sentences)
+                if sieve and not innermost:
+                    asked = _worth_reading(its_sentences, sieve, features)
+                kept = [at for at, found in enumerate(its_gold) if found or asked[at]]
+                for at, rows in zip(
+                    kept, features.rows(document, [its_sentences[at] for at in kept], True), strict=True
+                ):
+                    if sieve or its_gold[at] or _has_match(rows) or chance.random() < settings.empty_sentences:
+                        yield rows, [names[tag] for tag in spans.encode(its_gold[at], len(rows), innermost)]
 
-        paths = [resources.workspace / f"{layer}.crfsuite" for layer in LAYERS[: 1 + nested]]
+        paths = [resources.workspace / f"{layer}.crfsuite" for layer in LAYERS[: 1 + spans.often_overlap(every_gold)]]
         for innermost, path in enumerate(paths):
             if not path.exists():
                 log.info("Fitting the CRF for %s mentions", path.stem)
-                _train(examples(bool(innermost)), settings, scale, path)
-        return cls(settings, labels, splitter, features, [path.read_bytes() for path in paths])
+                train(examples(bool(innermost)), path, settings.c1 * scale, settings.c2 * scale, settings.iterations)
+        return cls(settings, labels, splitter, features, [path.read_bytes() for path in paths], sieve)
 
     def propose(self, documents: Sequence[Document]) -> list[Document]:
         return [document.with_mentions(self._proposals(document)) for document in documents]
@@ -98,6 +116,8 @@ class CrfTagger(Tagger):
         import pycrfsuite
 
         sentences = self.splitter.split(document.text)
+        if self.sieve:
+            sentences = list(compress(sentences, _worth_reading(sentences, self.sieve, self.features)))
         for sentence, rows in zip(sentences, self.features.rows(document, sentences), strict=True):
             items = pycrfsuite.ItemSequence(rows)
             chances = self.layers[0].span_chances(items)
@@ -118,21 +138,13 @@ class CrfTagger(Tagger):
         }
 
     def heaviest(self, scratch: Path) -> dict[str, list[list[str]]]:
-        """Tables of the outermost model's largest weights, each with its header."""
-        # CRFsuite's own info() would pass the features, which are words, through the system's temporary folder.
-        dump = scratch / "weights.txt"
-        self.layers[0].tagger.dump(str(dump))
-        weights = _DUMPED_WEIGHT.findall(dump.read_text("utf-8", errors="replace"))
-        weights.sort(key=lambda weight: -abs(float(weight[3])))
-        rows = {kind: [[a, b, f"{float(w):+.2f}"] for k, a, b, w in weights if k == kind][:_HEAVIEST] for kind in "01"}
-        return {
-            "Features": [["Feature", "Tag", "Weight"], *rows["0"]],
-            "Transitions": [["From", "To", "Weight"], *rows["1"]],
-        }
+        return self.layers[0].heaviest(scratch)
 
     def save(self, folder: Path) -> None:
         write_json(folder / "crf.json", {"labels": self.labels, "abbreviations": sorted(self.splitter.abbreviations)})
         self.features.save(folder)
+        if self.sieve:
+            self.sieve.save(folder)
         for name, layer in zip(LAYERS, self.layers, strict=False):
             (folder / f"{name}.crfsuite").write_bytes(layer.model)
 
@@ -141,44 +153,8 @@ class CrfTagger(Tagger):
         stored = read_json(folder / "crf.json")
         models = [path.read_bytes() for name in LAYERS if (path := folder / f"{name}.crfsuite").exists()]
         features = Handcrafted.load(folder, settings.features, language)
-        return cls(settings, stored["labels"], Splitter(frozenset(stored["abbreviations"])), features, models)
-
-
-class _Layer:
-    def __init__(self, model: bytes, labels: list[str]) -> None:
-        import pycrfsuite
-
-        # CRFsuite crashes the process on a damaged model, and reads these bytes without owning them.
-        if model[:4] != b"lCRF" or int.from_bytes(model[4:8], "little") != len(model):
-            raise ClintagError("A CRFsuite file of the model is damaged. Copy the model again, or retrain it.")
-        self.model = model
-        self.tagger = pycrfsuite.Tagger()
-        self.tagger.open_inmemory(model)
-        self._label_count = len(labels)
-        known = set(self.tagger.labels())
-        self._names = [name if name in known else None for name in spans.tag_names(labels)]
-
-    def span_chances(self, items: Any) -> dict[Span, float]:
-        """CRFsuite gives marginals by token, so a span counts as likely as its least likely tag."""
-        self.tagger.set(items)
-        chances: dict[Span, float] = {}
-        for start in range(len(items)):
-            if self._marginal(spans.OUTSIDE, start) > 1 - spans.PROPOSAL_FLOOR:
-                continue
-            for label in range(self._label_count):
-                chances[Span(start, start + 1, label)] = self._marginal(spans.tag_of(spans.SINGLE, label), start)
-                so_far = self._marginal(spans.tag_of(spans.BEGIN, label), start)
-                for last in range(start + 1, len(items)):
-                    if so_far < spans.PROPOSAL_FLOOR:
-                        break
-                    ending = self._marginal(spans.tag_of(spans.END, label), last)
-                    chances[Span(start, last + 1, label)] = min(so_far, ending)
-                    so_far = min(so_far, self._marginal(spans.tag_of(spans.INSIDE, label), last))
-        return {span: chance for span, chance in chances.items() if chance >= spans.PROPOSAL_FLOOR}
-
-    def _marginal(self, tag: int, index: int) -> float:
-        name = self._names[tag]
-        return self.tagger.marginal(name, index) if name else 0.0
+        splitter = Splitter(frozenset(stored["abbreviations"]))
+        return cls(settings, stored["labels"], splitter, features, models, Sieve.load(folder))
 
 
 def _merged(outermost: dict[Span, float], innermost: dict[Span, float]) -> dict[Span, float]:
@@ -194,17 +170,20 @@ def _has_match(rows: Rows) -> bool:
     return any(row and row[-1].startswith(("seen", "longest")) for row in rows)
 
 
-def _train(examples: Iterator[tuple[Rows, list[str]]], settings: CrfSettings, scale: float, path: Path) -> None:
-    from sklearn_crfsuite import CRF
+def _suits_a_sieve(gold: Sequence[Collection[Span]]) -> bool:
+    return sum(map(len, gold)) >= _MENTIONS_FOR_A_SIEVE and 2 * sum(map(bool, gold)) < len(gold)
 
-    for_rows, for_tags = tee(examples)
-    with replacing(path) as partial:
-        # Without a file name, the wrapper leaves a copy of the model in the system's temporary folder.
-        CRF(
-            algorithm="lbfgs",
-            c1=settings.c1 * scale,
-            c2=settings.c2 * scale,
-            max_iterations=settings.iterations,
-            all_possible_transitions=True,
-            model_filename=str(partial),
-        ).fit((rows for rows, _ in for_rows), (tags for _, tags in for_tags))
+
+def _embedded(features: Handcrafted, sentences: Sequence[Sentence]) -> tuple[Embedded, list[int]]:
+    assert features.clusters
+    words = [token.word for sentence in sentences for token in sentence]
+    return Embedded.by_word([features.clusters.vectors], words), list(map(len, sentences))
+
+
+def _worth_reading(sentences: Sequence[Sentence], sieve: Sieve, features: Handcrafted) -> list[bool]:
+    """The sieve knows only the corpus, so a sentence with a term of the lexicon is read too."""
+    lexicon, stem = features.dictionary and features.dictionary.lexicon, features.language.stem
+    return [
+        passes or bool(lexicon and any(lexicon.matches([stem(token.word) for token in sentence])))
+        for sentence, passes in zip(sentences, sieve.passes(*_embedded(features, sentences)), strict=True)
+    ]

@@ -5,9 +5,10 @@ from dataclasses import replace
 from pycrfsuite import ItemSequence
 from sklearn_crfsuite import CRF
 
-from benchmarks.runs import MODELS
+from benchmarks.runs import MODELS, TIMED_FOLDS
 from clintag import Document
 from clintag import load as load_clintag
+from clintag.corpus.folds import k_folds
 from clintag.features.dictionary import Dictionary
 from clintag.taggers import spans
 
@@ -32,11 +33,25 @@ def train(documents, folder):
 
 
 def load(folder):
+    tag = _tagger(folder)
+    return lambda texts: [list(tag(Document("", text))) for text in texts]
+
+
+def first_folds(documents, folder):
+    """The first of ten folds, which are all of one size."""
+    for rest, fold in k_folds(documents, 10, seed=0)[:TIMED_FOLDS]:
+        train(rest, folder)
+        tag = _tagger(folder)
+        for document in fold:
+            list(tag(document))
+
+
+def _tagger(folder):
     ours, crf = load_clintag(FEATURES_OF).tagger, CRF(model_filename=str(folder / "crf"))
 
-    def tag(text):
-        sentences = ours.splitter.split(text)
-        for sentence, rows in zip(sentences, ours.features.rows(Document("", text), sentences), strict=True):
+    def tag(document):
+        sentences = ours.splitter.split(document.text)
+        for sentence, rows in zip(sentences, ours.features.rows(document, sentences), strict=True):
             for token, name in zip(
                 sentence, crf.predict_single([dict.fromkeys(row, 1.0) for row in rows]), strict=True
             ):
@@ -45,4 +60,4 @@ def load(folder):
                 if name[0] in "ES":
                     yield start, token.end
 
-    return lambda texts: [list(tag(text)) for text in texts]
+    return tag

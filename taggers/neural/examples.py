@@ -24,6 +24,7 @@ class Example(NamedTuple):
     rows: RowNumbers
     # Each mention with the number of its kind; 0 is for tokens outside mentions.
     kinds: dict[Span, int]
+    model_labelled: bool = False
 
 
 def kind_of(mention: Mention) -> str:
@@ -38,6 +39,7 @@ class Examples:
         share = sum(len(example.rows) for example in examples) // max(schedule.fewest_batches, 1)
         self.batch_tokens = min(schedule.batch_tokens, max(share, _SMALLEST_BATCH))
         self._has_mention = np.array([bool(example.kinds) for example in examples])
+        self._model_labelled = np.flatnonzero([example.model_labelled for example in examples])
         self._of_kind: dict[int, list[tuple[Example, Span]]] = defaultdict(list)
         for example in examples:
             for span, kind in example.kinds.items():
@@ -48,7 +50,9 @@ class Examples:
     ) -> list[tuple[list[int], list[Example]]]:
         """Batches, as the numbers of their sentences and the sentences as shown this time."""
         lucky = random.random(len(self.examples)) < self.schedule.easy_sentences
-        chosen = random.permutation(np.flatnonzero(self._has_mention | (last_losses > _MISTAKE) | lucky)).tolist()
+        worthwhile = self._has_mention | (last_losses > _MISTAKE) | lucky
+        worthwhile[self._model_labelled] &= random.random(len(self._model_labelled)) < self.schedule.model_labelled
+        chosen = random.permutation(np.flatnonzero(worthwhile)).tolist()
         shown = [self._cut(self._swapped(self.examples[number], random), random) for number in chosen]
         batches = list(by_length([len(e.rows) for e in shown], self.batch_tokens))
         random.shuffle(batches)

@@ -6,7 +6,6 @@ from itertools import compress
 from operator import not_
 from typing import NamedTuple, Self
 
-import numpy as np
 import torch
 
 from clintag.corpus.document import Document
@@ -22,12 +21,12 @@ from clintag.taggers.neural.network import Network, Sizes
 from clintag.taggers.neural.predictor import Predictor
 from clintag.taggers.neural.reader import Reader
 from clintag.taggers.neural.settings import NeuralSettings
-from clintag.taggers.neural.sieve import Sieve
 from clintag.taggers.neural.tagger import NeuralTagger
 from clintag.taggers.neural.training import Trainer
+from clintag.taggers.sieve import Sieve
 
-# In tokens. With fewer, a network without the dictionary is too weak to help.
-_ENOUGH_TO_GO_BLIND = 150_000
+# In tokens. With fewer, a network that lacks some of the inputs is too weak to help.
+_ENOUGH_TO_SPARE_INPUTS = 150_000
 _SPAN_WIDTHS = range(8, 33)
 
 
@@ -39,12 +38,10 @@ def fit_tagger(documents: Sequence[Document], settings: NeuralSettings, resource
     held_groups = {d.group for d in hold_out(documents, settings.schedule.held_out, resources.seed)[1]}
     held = [document.group in held_groups and len(documents) >= 10 for document in documents]
     most_terms = int(settings.schedule.terms * sum(len(document.mentions) for document in documents))
-    if (
-        names := terminology.as_document(
-            resources.terminology, list(compress(documents, map(not_, held))), labels, most_terms
-        )
-    ).mentions:
-        documents, readings, held = [*documents, names], readings + reader.read([names]), [*held, False]
+    annotated = list(compress(documents, map(not_, held)))
+    names = terminology.as_document(resources.terminology, annotated, labels, most_terms)
+    extra = [*[names] * bool(names.mentions), *resources.model_labelled]
+    documents, readings, held = [*documents, *extra], readings + reader.read(extra), held + [False] * len(extra)
     tagger = NeuralTagger(settings, labels, reader, Vocabulary.learn(readings), [], cache=resources.cache)
     taught, judge = (_Part.of(tagger, documents, readings, [each == side for each in held]) for side in (False, True))
 
@@ -62,23 +59,25 @@ def fit_tagger(documents: Sequence[Document], settings: NeuralSettings, resource
         kinds=len(kinds),
     )
     table = TokenTable(taught.readings, taught.embedded, tagger.vocabulary)
+    by_teacher = table.owners >= len(taught.documents) - len(resources.model_labelled)
     examples = [
-        Example(rows, {span: kinds.index(kind_of(mention)) for span, mention in found.items()})
+        Example(rows, {span: kinds.index(kind_of(mention)) for span, mention in found.items()}, by_teacher[rows[0]])
         for rows, found in zip(table.sentences, gold, strict=True)
     ]
+    spare = len(table.tokens) >= _ENOUGH_TO_SPARE_INPUTS
     for number in range(settings.networks):
         seed = 1000 * resources.seed + number
         torch.manual_seed(seed)
-        blind = number % 2 == 1 and len(table.tokens) >= _ENOUGH_TO_GO_BLIND
-        network = Network(settings.network, sizes, blind, reader.stack.tuned)
+        blind, light = spare and number % 2 == 1, spare and number % 4 >= 2
+        seen = sum(embedding.width for embedding in reader.stack.embeddings[: 1 if light else None])
+        network = Network(settings.network, replace(sizes, vectors=seen), blind, reader.stack.tuned)
         trainer = Trainer(network, Examples(table, examples, sizes, settings.schedule), device, seed)
         checkpoint = resources.workspace / f"checkpoint-{number + 1}.pt"
         tagger.curves.append(trainer.run(lambda each: held_out_f1(tagger, each, judge), checkpoint))
         # Weights are stored in half precision, and what is scored must be what is stored.
         tagger.networks.append(predictor_of(network.half().float().eval()))
-    if settings.shortcuts:
-        inside = np.concatenate([rows[span.start : span.end] for rows, found in examples for span in found])
-        tagger.sieve = Sieve.fit(table, inside, resources.seed)
+    if settings.sieve:
+        tagger.sieve = Sieve.fit(taught.embedded, list(map(len, table.sentences)), gold, resources.seed)
     return tagger
 
 
@@ -86,7 +85,7 @@ def predictor_of(network: Network) -> Predictor:
     # A fine-tuned encoder stays with the other embeddings, and `kind` only teaches.
     own = {name: w for name, w in network.state_dict().items() if not name.startswith(("encoder.", "kind."))}
     stored = {name: weights.half().cpu().numpy() for name, weights in own.items()}
-    return Predictor(stored, network.settings, network.sizes.widths, network.blind)
+    return Predictor(stored, network.settings, network.sizes.vectors, network.sizes.widths, network.blind)
 
 
 class _Part(NamedTuple):

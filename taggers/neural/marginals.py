@@ -78,4 +78,5 @@ class Marginals:
 
 
 def _shares(values: NDArray[np.float64]) -> NDArray[np.float64]:
-    return values / values.sum(1, keepdims=True)
+    # A product sums short rows far quicker than `sum` does.
+    return values / (values @ np.ones((values.shape[1], 1)))

@@ -79,7 +79,7 @@ class Network(nn.Module):
         return loss
 
     def states(self, batch: Batch) -> Tensor:
-        vectors = batch.vectors.float()
+        vectors = batch.vectors[..., : self.sizes.vectors].float()
         if self.encoder:
             vectors = torch.cat([vectors, self.encoder(list(batch.sentences))], dim=2)
         if self.training:

@@ -21,7 +21,7 @@ from clintag.taggers.neural.packing import Packing
 from clintag.taggers.neural.settings import NetworkSettings
 from clintag.taggers.spans import Span
 
-_BATCH_TOKENS = 12_000
+_BATCH_TOKENS = 30_000
 # A span that the CRF layer finds less likely than this is not given a score of its own.
 _FLOOR = 0.001
 
@@ -31,6 +31,8 @@ class Predictor:
     # Under the names that torch gives them.
     stored: dict[str, NDArray[np.float16]]
     settings: NetworkSettings
+    # How many columns of the embeddings it reads.
+    vectors: int
     widest: int
     blind: bool
 
@@ -83,7 +85,7 @@ class Predictor:
         keys = np.column_stack([table.forms[rows], table.vector_numbers[rows], marks]).astype(np.int32)
         _, examples, input_at = np.unique(keys.view(f"V{keys[0].nbytes}").ravel(), True, True)
         rows = rows[examples]
-        vectors = table.vectors[table.vector_numbers[rows]].astype(np.float32)
+        vectors = table.vectors[table.vector_numbers[rows], : self.vectors].astype(np.float32)
         parts = [
             self._linear("narrow", vectors) if "narrow.weight" in self.stored else vectors,
             self._weights["case.weight"][table.cases[rows]],
@@ -129,13 +131,14 @@ def _between(outermost: dict[Span, float], innermost: dict[Span, float], labels:
 class _Lstm:
     def __init__(self, weights: Mapping[str, Floats], name: str) -> None:
         def by_gate(matrix: Floats) -> Floats:
-            # A sigmoid is (tanh(x / 2) + 1) / 2, so with three gates halved, one tanh serves all four.
+            # A sigmoid is 1 / (1 + exp(-x)) and tanh is 2 / (1 + exp(-2x)) - 1, so one exp serves all four.
             entry, keep, news, exit = np.split(matrix.T, 4, axis=1)
-            return np.ascontiguousarray([entry / 2, keep / 2, exit / 2, news])
+            return np.ascontiguousarray([-entry, -keep, -2 * news, -exit])
 
         self.from_input, self.from_state = (by_gate(weights[f"{name}.weight_{part}_l0"]) for part in ("ih", "hh"))
         self.bias = by_gate((weights[f"{name}.bias_ih_l0"] + weights[f"{name}.bias_hh_l0"])[:, None])
 
+    @np.errstate(over="ignore")
     def run(self, inputs: Floats, input_at: RowNumbers, steps: list[slice], out: Floats, order: RowNumbers) -> None:
         """Read the places in this order, and write each one's state [N, H] into `out`."""
         projected = inputs @ self.from_input  # [4, D, H]
@@ -146,13 +149,9 @@ class _Lstm:
             state, cell = state[: len(places)], cell[: len(places)]
             gates = state @ self.from_state
             gates += projected.take(input_at[places], axis=1)
-            np.tanh(gates, out=gates)
-            gates[:3] += 1
-            entry, keep, exit, news = gates
-            cell *= keep
-            cell += np.multiply(entry, news, out=news)
-            cell *= 0.5
-            np.tanh(cell, out=state)
-            state *= exit
-            state *= 0.5
-            out[places] = state
+            np.exp(gates, out=gates)
+            gates += 1
+            entry, keep, news, exit = gates
+            # The cell is kept times -2, ready for its own tanh.
+            cell = cell / keep + (2 - 4 / news) / entry
+            out[places] = state = (2 / (1 + np.exp(cell)) - 1) / exit

@@ -45,10 +45,12 @@ class Schedule:
     phrases: float = 0.08
     # The most names of the terminology to show, for each annotated mention.
     terms: float = 0.15
+    # The share of a teacher's sentences that an epoch draws from.
+    model_labelled: float = 0.4
 
     def __post_init__(self) -> None:
         require_positive(self, "epochs", "patience", "batch_tokens", "learning_rate")
-        require_share(self, "held_out")
+        require_share(self, "held_out", "model_labelled")
 
 
 @dataclass(frozen=True)
@@ -57,12 +59,12 @@ class NeuralSettings:
     features: tuple[Group, ...] = ("dictionary",)
     # From 2, the CRF's out-of-fold marginals are an input too.
     stacking_folds: int = 0
-    # Networks whose probabilities are averaged. On a large corpus every second one
-    # is blind to `features`, so that it errs differently.
+    # Networks whose probabilities are averaged. So that they err differently, on a large corpus
+    # every second one is blind to `features`, and every second pair reads only the first embedding.
     networks: int = 2
     threshold: float = 0.5
-    # A sieve passes over empty sentences, and later networks hear only what the first is unsure of.
-    shortcuts: bool = False
+    # A sieve passes over the sentences that plainly hold no mention.
+    sieve: bool = False
     network: NetworkSettings = field(default_factory=NetworkSettings)
     schedule: Schedule = field(default_factory=Schedule)
 
@@ -71,5 +73,5 @@ class NeuralSettings:
         require_positive(self, "networks")
         if self.networks > 1 and any(embedding.fine_tune for embedding in self.embeddings):
             raise ClintagError("Several networks cannot share a fine-tuned encoder. Set networks = 1.")
-        if self.shortcuts and (not self.embeddings or any(embedding.fine_tune for embedding in self.embeddings)):
-            raise ClintagError("The sieve needs embeddings that are not fine-tuned. Set shortcuts = false.")
+        if self.sieve and (not self.embeddings or any(embedding.fine_tune for embedding in self.embeddings)):
+            raise ClintagError("The sieve needs embeddings that are not fine-tuned. Set sieve = false.")

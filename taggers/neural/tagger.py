@@ -1,27 +1,25 @@
 """The BiLSTM-CRF as a tagger: proposing mentions, saving and loading."""
 
-from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
+from itertools import compress
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 from safetensors.numpy import load_file, save_file
 
 from clintag.corpus.document import Document, Mention
 from clintag.corpus.files import read_json, write_json
 from clintag.corpus.languages import Language
+from clintag.features.embeddings import Embedded
 from clintag.features.resources import Resources
 from clintag.taggers import spans
 from clintag.taggers.neural.inputs import Reading, TokenTable, Vocabulary
 from clintag.taggers.neural.predictor import Predictor
 from clintag.taggers.neural.reader import Reader
 from clintag.taggers.neural.settings import NeuralSettings
-from clintag.taggers.neural.sieve import Sieve
 from clintag.taggers.protocol import Epoch, Tagger
-
-# This close to 0 or 1, the first network is all but never outvoted.
-_SURE = 0.05
+from clintag.taggers.sieve import Sieve
 
 
 @dataclass
@@ -60,38 +58,32 @@ class NeuralTagger(Tagger):
         return [document.with_mentions(mentions) for document, mentions in zip(documents, found, strict=True)]
 
     def _chances(self, table: TokenTable) -> dict[spans.Span, float]:
-        sentences = self.sieve.passing(table) if self.sieve and table.sentences else table.sentences
-        chances = self.networks[0].chances(table, sentences)
-        settled = {}
+        sentences = table.sentences
         if self.sieve:
-            starts = [sentence[0] for sentence in sentences]
-            places = {span: bisect_right(starts, span.start) - 1 for span in chances}
-            doubtful = {at for span, at in places.items() if _SURE < chances[span] < 1 - _SURE}
-            settled = {span: chances[span] for span, at in places.items() if at not in doubtful}
-            sentences = [sentences[at] for at in sorted(doubtful)]
+            passes = self.sieve.passes(Embedded(table.vectors, table.vector_numbers[1:]), list(map(len, sentences)))
+            sentences = list(compress(sentences, passes))
+        chances = self.networks[0].chances(table, sentences)
         for network in self.networks[1:]:
             for span, chance in network.chances(table, sentences).items():
                 chances[span] = chances.get(span, 0) + chance
-        return {span: total / len(self.networks) for span, total in chances.items()} | settled
+        return {span: total / len(self.networks) for span, total in chances.items()}
 
     def save(self, folder: Path) -> None:
         self.reader.save(folder)
-        shapes = [{"widest": network.widest, "blind": network.blind} for network in self.networks]
+        shapes = [{"vectors": each.vectors, "widest": each.widest, "blind": each.blind} for each in self.networks]
         stored = {"labels": self.labels, "vocabulary": asdict(self.vocabulary), "networks": shapes}
         write_json(folder / "network.json", stored)
         for number, network in enumerate(self.networks, 1):
             save_file(network.stored, folder / f"network-{number}.safetensors")
         if self.sieve:
-            save_file(self.sieve.arrays, folder / "sieve.safetensors")
+            self.sieve.save(folder)
 
     @classmethod
     def load(cls, folder: Path, settings: NeuralSettings, language: Language, device: str = "auto") -> Self:
-        def arrays(name: str) -> dict[str, Any]:
-            return load_file(folder / f"{name}.safetensors")
-
         stored = read_json(folder / "network.json")
-        shapes = enumerate(stored["networks"], 1)
-        networks = [Predictor(arrays(f"network-{number}"), settings.network, **shape) for number, shape in shapes]
+        networks = [
+            Predictor(load_file(folder / f"network-{number}.safetensors"), settings.network, **shape)
+            for number, shape in enumerate(stored["networks"], 1)
+        ]
         reader = Reader.load(folder, settings, language, device)
-        sieve = Sieve(arrays("sieve")) if settings.shortcuts else None
-        return cls(settings, stored["labels"], reader, Vocabulary(**stored["vocabulary"]), networks, sieve)
+        return cls(settings, stored["labels"], reader, Vocabulary(**stored["vocabulary"]), networks, Sieve.load(folder))

@@ -10,6 +10,7 @@ import clintag
 from clintag.corpus.errors import ClintagError
 from clintag.settings import read_settings
 from clintag.store import SHIPPED
+from clintag.taggers.neural import fitting
 from tests.samples import NOTE, spans
 
 EXAMPLE = Path(__file__).parents[2] / "examples/nota.txt"
@@ -91,6 +92,28 @@ def test_the_manual_lists_every_setting_with_its_default():
     manual = (EXAMPLE.parents[1] / "docs/settings.md").read_text("utf-8")
     listed = tomllib.loads(manual.partition("```toml")[2].partition("```")[0])
     assert listed == json.loads(json.dumps(asdict(read_settings())))
+
+
+def test_a_network_learns_from_what_its_teacher_finds(home, tmp_path, cli, monkeypatch):
+    shown, fit_tagger = [], fitting.fit_tagger
+    monkeypatch.setattr(
+        fitting, "fit_tagger", lambda *given: shown.append(given[2].model_labelled) or fit_tagger(*given)
+    )
+    tiny = (home / "tiny.toml").read_text()
+    Path("pupil.toml").write_text(f"teacher = {json.dumps(str(home / 'tiny.toml'))}\n{tiny}")
+    Path("grandchild.toml").write_text(f'teacher = "pupil.toml"\n{tiny}')
+    Path("raw.txt").write_text(NOTE, "utf-8")
+    command = ("train", "neural", home / "train", "--out", "m", "--device", "cpu", "--preset")
+    cli(*command, "pupil.toml").refused("--unlabelled")
+    cli(*command, "grandchild.toml", "--unlabelled", "raw.txt").refused("pupil.toml", "cannot have a teacher")
+    assert cli(*command, "pupil.toml", "--unlabelled", "raw.txt").status == 0
+    for_teacher, (for_pupil,) = shown
+    assert not for_teacher
+    assert [(m.text, m.codes) for m in for_pupil.mentions] == [
+        ("adenocarcinoma", ("8140/3",)),
+        ("metástasis", ("8000/6",)),
+    ]
+    assert spans(clintag.load("m").tag(NOTE)) == spans(for_pupil)
 
 
 def test_the_crf_can_vote_beside_the_networks(home, tmp_path):

@@ -69,6 +69,14 @@ def test_a_glossary_leads_into_an_english_lexicon():
     ]
 
 
+def test_some_sentences_get_the_features_that_they_have_among_all():
+    note = replace(marked("Un rein. Il va bien."), pos=("DET", "NOUN", "PUNCT", "PRON", "VERB", "ADV", "PUNCT"))
+    features, sentences = Handcrafted(("pos",), FRENCH, None), Splitter().split(note.text)
+    (last,) = features.rows(note, sentences[1:])
+    assert last == list(features.rows(note, sentences))[1]
+    assert "pos1[0]=PRON" in last[0]
+
+
 def test_a_missing_spacy_model_never_drops_pos_silently():
     with pytest.raises(ClintagError, match="spacy download xx_missing"):
         add_pos([marked("un")], replace(FRENCH, spacy="xx_missing"))

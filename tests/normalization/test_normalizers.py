@@ -7,6 +7,7 @@ from clintag.corpus.languages import get_language
 from clintag.corpus.terms import Term
 from clintag.normalization.abbreviations import definitions
 from clintag.normalization.coding import ranked_codes
+from clintag.normalization.memo import Memo
 from clintag.normalization.protocol import NormalizerSettings
 from clintag.store import NORMALIZERS
 from tests.samples import TUMOURS, corpus, marked
@@ -44,6 +45,15 @@ def test_it_ignores_given_codes_and_other_documents(normalizer):
     documents = corpus(4, seed=3)
     blind = [d.with_mentions(replace(mention, codes=("0000/0",)) for mention in d.mentions) for d in documents]
     assert normalizer.normalize(documents) == [normalizer.normalize([document])[0] for document in blind]
+
+
+def test_a_memo_answers_each_key_once_until_it_is_full():
+    asked = []
+    memo = Memo(lambda keys: asked.extend(keys) or [-key for key in keys], most=100)
+    assert memo([1, 2, 1]) == {1: -1, 2: -2}
+    assert memo(range(150)) == {key: -key for key in range(150)}
+    assert sorted(asked) == list(range(150))
+    assert memo([1]) == {1: -1}
 
 
 def test_it_survives_saving(normalizer, tmp_path):

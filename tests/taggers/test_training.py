@@ -15,10 +15,10 @@ from clintag.features.devices import memory_guard, resolve_device
 from clintag.features.lexicon import Lexicon
 from clintag.features.resources import Resources
 from clintag.settings import read_settings
+from clintag.taggers import crf
 from clintag.taggers.crf import CrfTagger
 from clintag.taggers.discontinuous import Joiner
 from clintag.taggers.neural import fitting
-from clintag.taggers.neural.inputs import TokenTable
 from clintag.taggers.neural.tagger import NeuralTagger
 from clintag.taggers.neural.terminology import as_document
 from clintag.taggers.neural.training import Trainer
@@ -89,14 +89,47 @@ def test_stacking_and_several_networks_survive_saving(tmp_path):
     assert load_tagger(tmp_path / "saved", SPANISH, "cpu").propose(corpus(2)) == tagger.propose(corpus(2))
 
 
-def test_shortcuts_skip_empty_sentences_and_change_no_mention(tmp_path):
-    quick = fit(tmp_path / "work", corpus(), epochs=10, networks=2, shortcuts=True)
+def test_the_sieve_skips_empty_sentences_and_changes_no_mention(tmp_path):
+    quick = fit(tmp_path / "work", corpus(), epochs=10, networks=2, sieve=True)
     save_tagger(quick, tmp_path / "saved")
     quick, gold = load_tagger(tmp_path / "saved", SPANISH, "cpu"), corpus(8, seed=2)
     assert list(map(spans, quick.tag(gold))) == list(map(spans, replace(quick, sieve=None).tag(gold)))
     (reading,) = quick.reader.read([Document("a", NOTE)])
-    table = TokenTable([reading], quick.reader.stack.embed_frozen([reading.tokens]), quick.vocabulary)
-    assert list(table.tokens_of(quick.sieve.passing(table))) == reading.sentences()[::2]
+    embedded, lengths = quick.reader.stack.embed_frozen([reading.tokens]), list(map(len, reading.sentences()))
+    assert quick.sieve.passes(embedded, lengths) == [True, False, True]
+
+
+def test_on_a_large_corpus_the_networks_see_different_inputs(tmp_path, monkeypatch):
+    monkeypatch.setattr(fitting, "_ENOUGH_TO_SPARE_INPUTS", 0)
+    tagger = fit(tmp_path / "work", epochs=1, networks=4, embeddings=SETTINGS.neural.embeddings * 2)
+    save_tagger(tagger, tmp_path / "saved")
+    loaded = load_tagger(tmp_path / "saved", SPANISH, "cpu")
+    assert [(each.vectors, each.blind) for each in loaded.networks] == [
+        (32, False),
+        (32, True),
+        (16, False),
+        (16, True),
+    ]
+    assert loaded.propose(corpus(2)) == tagger.propose(corpus(2))
+
+
+def test_model_labelled_text_teaches_what_the_corpus_lacks(tmp_path):
+    taught = [marked("Padece [policitemia|TUMOUR] desde hace años.", str(number)) for number in range(20)]
+    for name, labelled, found in (("alone", [], []), ("taught", taught, spans(taught[0]))):
+        resources = Resources(SPANISH, tmp_path / name, tmp_path, device="cpu", model_labelled=labelled)
+        assert spans(NeuralTagger.fit(corpus(), SETTINGS.neural, resources).tag(taught[:1])[0]) == found
+
+
+def test_the_crfs_sieve_skips_empty_sentences_but_no_term_of_the_lexicon(tmp_path, monkeypatch):
+    monkeypatch.setattr(crf, "_suits_a_sieve", lambda gold: True)
+    lexicon = Lexicon.build([Term("consulta", "ORGAN")], SPANISH, {})
+    resources = Resources(SPANISH, tmp_path, tmp_path, lexicon, [document.text for document in corpus(40, seed=5)])
+    settings = replace(SETTINGS.crf, features=(*SETTINGS.crf.features, "clusters"))
+    save_tagger(CrfTagger.fit(corpus(), settings, resources), tmp_path / "saved")
+    tagger, gold = load_tagger(tmp_path / "saved", SPANISH, "cpu"), corpus(8, seed=2)
+    assert list(map(spans, tagger.tag(gold))) == list(map(spans, gold))
+    sentences = tagger.splitter.split(f"{NOTE} Acude a la consulta por dolor.")
+    assert crf._worth_reading(sentences, tagger.sieve, tagger.features) == [True, False, True, True]
 
 
 def test_a_terminology_teaches_names_that_the_corpus_lacks(tmp_path):
