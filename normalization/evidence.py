@@ -103,7 +103,7 @@ class Witnesses:
             return [], np.zeros((0, 1), np.float32), {}
         size = text.count(" ") + 1
         general = [0, 1 / size, math.log(size), len(text.partition(" ")[0]) <= 5, in_full != text]
-        blocks = [np.tile(np.array(general, np.float32), (len(codes), 1))]
+        blocks = [np.array([general], np.float32).repeat(len(codes), axis=0)]
         for each in hits:
             blocks[0][:, 0] = np.maximum(blocks[0][:, 0], list(map(each.strength, codes)))
             blocks.append(np.array([each.about(c) + (each.about_histology(c) if guess else []) for c in codes], "f"))

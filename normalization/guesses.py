@@ -1,6 +1,8 @@
 """What the part classifiers make of a mention: the codes they propose, and their evidence on any code."""
 
 import math
+from array import array
+from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache, reduce
 from itertools import product
@@ -47,6 +49,9 @@ class Guesser:
         self._sharpness = np.repeat(_SHARPNESS, sizes).astype(np.float32)
         self._columns = {pair: at for at, pair in enumerate(zip(self._head_of.tolist(), self._values, strict=True))}
         self._endings = [Morphology("", *ending).code[1:] for ending in product(*parts.values[1:4])]
+        self._uses: Counter[str] = Counter()
+        for pair, uses in parts.pairs.items():
+            self._uses[pair[:4]] += uses
         self._about = lru_cache(maxsize=20_000)(self._describe)
         self._margins = Memo(parts.margins, _REMEMBERED_PIECES)
 
@@ -79,7 +84,7 @@ class Guesser:
 
     def evidence(self, guess: Guess, codes: Sequence[str]) -> NDArray[np.float32]:
         """A row for each code. The first column is the logarithm of its chance."""
-        about = np.array(list(map(self._about, codes)))
+        about = np.frombuffer(b"".join(map(self._about, codes)), np.float32).reshape(len(codes), -1)
         columns, facts = about[:, : len(HEADS)].astype(np.intp), about[:, len(HEADS) :]
         scores = guess.scores[:, columns]  # [view, code, head]
         leads = columns[:, :1] == guess.leaders[:, 0]
@@ -87,25 +92,26 @@ class Guesser:
         total, sureness = scores[0, :, :4].sum(1, keepdims=True), np.full((len(codes), 1), guess.sureness)
         return np.hstack([total, np.exp(scores[0]), *scores, leads, kin, sureness, facts[:, 1:]], dtype=np.float32)
 
-    def _describe(self, code: str) -> NDArray[np.float32]:
+    def _describe(self, code: str) -> bytes:
+        """As bytes, since those join far quicker than arrays."""
         parsed = Morphology.parse(code) or Morphology("0000", "", "", False)
-        pair = self.parts.pairs.get(f"{parsed.histology}/{parsed.behaviour}")
-        behaviours = self.parts.behaviours.get(parsed.histology, [])
-        uses = sum(self.parts.pairs[f"{parsed.histology}/{behaviour}"] for behaviour in behaviours)
+        histology, behaviour, grade, finer = parsed
+        pair = self.parts.pairs.get(f"{histology}/{behaviour}")
+        uses = self._uses[histology]
         facts = [
-            *(self._columns.get(answer, -1) for answer in enumerate(answers_for(parsed))),
-            int(parsed.histology[:3]),
-            int(parsed.histology) / 1000 - 8,
+            *[self._columns.get(answer, -1) for answer in enumerate(answers_for(parsed))],
+            int(histology[:3]),
+            int(histology) / 1000 - 8,
             pair is not None,
             ((pair or 0) + 0.5) / (uses + 1),
             math.log1p(uses),
-            1 / max(len(behaviours), 1),
-            *(parsed.histology == vague for vague in ("8000", "8010", "8140")),
-            *(parsed.behaviour == behaviour for behaviour in "136"),
-            bool(parsed.grade),
-            parsed.finer,
+            1 / max(len(self.parts.behaviours.get(histology, ())), 1),
+            *map(histology.__eq__, ("8000", "8010", "8140")),
+            *map(behaviour.__eq__, "136"),
+            bool(grade),
+            finer,
         ]
-        return np.array(facts, np.float32)
+        return array("f", facts).tobytes()
 
 
 def _views(text: str) -> list[list[str]]:

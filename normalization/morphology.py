@@ -132,7 +132,8 @@ class PartClassifiers:
 
 def answers_for(code: Morphology) -> tuple[Any, ...]:
     """The code's value for each head."""
-    return (*code, *(bisect_right(bounds, int(code.histology[:3])) for bounds in (_GROUPS, _LINEAGES)))
+    family = int(code.histology[:3])
+    return (*code, bisect_right(_GROUPS, family), bisect_right(_LINEAGES, family))
 
 
 def without_graded_repeats(entries: Sequence[Entry]) -> list[Entry]:
