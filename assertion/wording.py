@@ -65,7 +65,7 @@ def with_safe_codes(text: str, mentions: list[Mention], terms: CueList) -> list[
         return stage_of(text, mention.start, mention.end) is not None
 
     has_spread = any(
-        ("spread" in its or is_staged(mention)) and (mention.assertion, mention.subject) == ("affirmed", "patient")
+        (mention.assertion, mention.subject) == ("affirmed", "patient") and ("spread" in its or is_staged(mention))
         for mention, its in zip(mentions, kinds, strict=True)
     )
 

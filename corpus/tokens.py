@@ -11,12 +11,13 @@ from typing import Any, NamedTuple, Self, overload
 MAX_FORM = 48
 ORDINARY_NOTE = 20_000
 
+_REMEMBERED_WORDS = 100_000
 _ACCENTS = "\u0300-\u036f"
 _INVISIBLE = "\x00-\x1f\x7f-\x9f\u00ad\u200b-\u200f\u2060\ufeff\ud800-\udfff"
 # Possessive repeats keep the matcher's memory flat on a giant word.
 _TOKEN = re.compile(rf"([^\W\d_](?:[^\W\d_]++|[{_ACCENTS}\u00ad]++)*+|\d++|[^\s{_INVISIBLE}][{_ACCENTS}]*+)")
 _TYPOGRAPHY = str.maketrans("‘’´`ʼ“”«»‐‑–—−", "'''''\"\"\"\"-----", "\u00ad")
-_LIGATURES = str.maketrans({"œ": "oe", "æ": "ae"})
+_TYPOGRAPHIC = re.compile(f"[{''.join(map(chr, _TYPOGRAPHY))}]")
 _ACCENT = re.compile(f"[{_ACCENTS}]")
 
 
@@ -70,7 +71,7 @@ def tokenize(text: str) -> Tokens:
 
 def _tokenize(text: str) -> Tokens:
     pieces = _TOKEN.split(text)  # A gap, a token, a gap, and so on.
-    offsets, forms = list(accumulate(map(len, pieces))), _forms(pieces[1::2])
+    offsets, forms = list(accumulate(map(len, pieces))), list(map(_form, pieces[1::2]))
     return Tokens(offsets[:-1:2], offsets[1::2], forms, list(map(_word, forms)))
 
 
@@ -79,32 +80,35 @@ _recent = lru_cache(maxsize=256)(_tokenize)
 
 
 def words(text: str) -> list[str]:
-    return list(map(_word, _forms(_TOKEN.findall(text))))
+    return list(map(_word, map(_form, _TOKEN.findall(text))))
 
 
 def plain(text: str) -> str:
     if text.isascii():
         return text.replace("`", "'")
-    return unicodedata.normalize("NFKC", text.translate(_TYPOGRAPHY))
+    return unicodedata.normalize("NFKC", text.translate(_TYPOGRAPHY) if _TYPOGRAPHIC.search(text) else text)
 
 
 def fold(text: str) -> str:
     if text.isascii():
         return plain(text).lower()
-    return _ACCENT.sub("", unicodedata.normalize("NFD", plain(text).casefold())).translate(_LIGATURES)
+    return _ACCENT.sub("", unicodedata.normalize("NFD", plain(text).casefold())).replace("œ", "oe").replace("æ", "ae")
 
 
-def _forms(raws: list[str]) -> list[str]:
-    if max(map(len, raws), default=0) > 4 * MAX_FORM:
-        raws = [raw[: 4 * MAX_FORM] for raw in raws]
-    return list(map(_form, raws))
+class _Remembered(dict[str, str]):
+    """A function of a word. On the hot path, a dictionary is twice as quick as `lru_cache`."""
+
+    def __init__(self, function: Callable[[str], str]) -> None:
+        self._function = function
+
+    def __missing__(self, word: str) -> str:
+        if len(word) > 4 * MAX_FORM:
+            return self._function(word[: 4 * MAX_FORM])
+        if len(self) > _REMEMBERED_WORDS:
+            self.clear()
+        value = self[word] = self._function(word)
+        return value
 
 
-@lru_cache(maxsize=100_000)
-def _form(raw: str) -> str:
-    return plain(raw)[:MAX_FORM].strip() or "?"
-
-
-@lru_cache(maxsize=100_000)
-def _word(form: str) -> str:
-    return fold(form) or "?"
+_form = _Remembered(lambda raw: plain(raw)[:MAX_FORM].strip() or "?").__getitem__
+_word = _Remembered(lambda form: fold(form) or "?").__getitem__

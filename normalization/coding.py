@@ -4,19 +4,19 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from clintag.corpus.document import Mention
-from clintag.corpus.tokens import words
+from clintag.normalization.entries import wording
 
 _LEAST_CHANCE = 0.01
 
 
 def ranked_codes(mentions: Iterable[Mention]) -> tuple[str, ...]:
     """By the chance that at least one mention has the code. Repeats of a wording fail together, so count once."""
-    best: dict[str, dict[tuple[str, ...], float]] = defaultdict(dict)
+    best: dict[str, dict[str, float]] = defaultdict(dict)
     for mention in mentions:
-        wording = tuple(words(mention.text))
+        text = wording(mention.text)
         for code, confidence in mention.candidates:
             chance = confidence * (1.0 if mention.confidence is None else mention.confidence)
-            best[code][wording] = max(best[code].get(wording, 0.0), chance)
+            best[code][text] = max(best[code].get(text, 0.0), chance)
     missed = {}
     for code, chances in best.items():
         missed[code] = 1.0

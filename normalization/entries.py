@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Container, Iterable, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from clintag.corpus.codes import is_standard
@@ -18,6 +19,7 @@ class Entry(NamedTuple):
     uses: int
 
 
+@lru_cache(maxsize=10_000)
 def wording(text: str) -> str:
     return " ".join(words(text))
 

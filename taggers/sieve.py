@@ -19,7 +19,7 @@ _UNITS = 32
 # Tokens outside mentions that are shown for each one inside.
 _NEGATIVES = 4
 # The log-odds, under that sampling, from which a token makes its sentence worth reading.
-_THRESHOLD = -0.5
+_THRESHOLD = 0.5
 
 
 @dataclass(frozen=True)

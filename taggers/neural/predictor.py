@@ -11,7 +11,6 @@ from itertools import product
 from typing import Any
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from clintag.features.vectors import Floats
@@ -96,10 +95,15 @@ class Predictor:
         return np.hstack(parts), input_at
 
     def _spelled(self, spellings: RowNumbers) -> Floats:
-        windows = sliding_window_view(spellings, LETTER_WINDOW, axis=1).swapaxes(0, 1)
-        letters = self._weights["spelling.letters.weight"].take(windows, axis=0)
-        filtered = letters.reshape(-1, LETTER_WINDOW * letters.shape[-1]) @ self._weights["spelling.filters.weight"].T
-        return filtered.reshape(*windows.shape[:2], -1).max(0) + self._weights["spelling.filters.bias"]
+        letters, filters = self._weights["spelling.letters.weight"], self._weights["spelling.filters.weight"].T
+        lengths = np.count_nonzero(spellings, axis=1)
+        best = np.full((len(spellings), self.settings.character_filters), -np.inf, np.float32)
+        for start in range(spellings.shape[1] - LETTER_WINDOW + 1):
+            # Past its word's end, one window of padding is like the next.
+            words = np.flatnonzero(start <= lengths + 1)
+            windows = letters.take(spellings[words, start : start + LETTER_WINDOW], axis=0)
+            best[words] = np.maximum(best[words], windows.reshape(-1, len(filters)) @ filters)
+        return best + self._weights["spelling.filters.bias"]
 
     def _linear(self, name: str, inputs: Floats) -> Floats:
         return inputs @ self._weights[f"{name}.weight"].T + self._weights[f"{name}.bias"]
