@@ -27,6 +27,9 @@ class Language:
     plural: str = ""
     conjunctions: Collection[str] = ()
 
+    def __hash__(self) -> int:
+        return hash(self.code)
+
     def stem(self, word: str) -> str:
         return _stem(self.name, word.removesuffix(self.plural) if len(word) > 3 else word)
 

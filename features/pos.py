@@ -4,13 +4,14 @@ from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cache
+from itertools import pairwise
 from typing import Any
 
 from clintag.corpus.document import Document
 from clintag.corpus.errors import ClintagError
 from clintag.corpus.languages import Language
 from clintag.corpus.sentences import Splitter
-from clintag.corpus.tokens import Token, Tokens, tokenize
+from clintag.corpus.tokens import Token, tokenize
 
 
 def add_pos(documents: Sequence[Document], language: Language) -> list[Document]:
@@ -19,22 +20,20 @@ def add_pos(documents: Sequence[Document], language: Language) -> list[Document]
 
 
 def pos_of(document: Document, wanted: Iterable[Token], language: Language) -> list[str]:
-    """The tags of some of the document's tokens. Only their sentences are read."""
+    """The tags of some of the document's tokens, in order. No other token is read."""
     tokens = tokenize(document.text)
     places = [bisect_left(tokens.starts, token.start) for token in wanted]
-    tags = _tags(document.text, tokens, set(places), language) if document.pos is None else document.pos
-    return [tags[place] for place in places]
-
-
-def _tags(text: str, tokens: Tokens, places: set[int], language: Language) -> dict[int, str]:
+    if document.pos is not None:
+        return [document.pos[place] for place in places]
     if not language.spacy:
         raise ClintagError(f"No spaCy model is set for {language.name.title()}. Train with --without pos.")
     nlp = load_spacy(language.spacy)
     from spacy.tokens import Doc
 
-    bounds = [each for each in Splitter().bounds(text, tokens) if not places.isdisjoint(range(*each))]
-    sentences = nlp.pipe((Doc(nlp.vocab, tokens.forms[start:end]) for start, end in bounds), batch_size=64)
-    return {start + token.i: token.pos_ for (start, _), each in zip(bounds, sentences, strict=True) for token in each}
+    starts = {start for start, _ in Splitter().bounds(document.text, tokens)}
+    cuts = [at for at, place in enumerate(places) if not at or place in starts or place != places[at - 1] + 1]
+    runs = (Doc(nlp.vocab, [tokens.forms[at] for at in places[slice(*cut)]]) for cut in pairwise([*cuts, len(places)]))
+    return [token.pos_ for run in nlp.pipe(runs, batch_size=64) for token in run]
 
 
 @cache

@@ -1,8 +1,9 @@
 """Finding the entries that resemble a wording, in time that barely grows with their number."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Set
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 from zlib import crc32
@@ -68,7 +69,8 @@ class Index:
         stems = sorted(asked.union(*held))
         starts, ends = self._ranges(stems)
         weights = dict(zip(stems, self._rarity(ends - starts).tolist(), strict=True))
-        return [(e, _likeness(text, asked, e.text, its, weights)) for e, its in zip(entries, held, strict=True)]
+        shares = {stem: weight * _closeness(stem, asked) for stem, weight in weights.items()}
+        return [(e, _likeness(text, asked, e.text, its, weights, shares)) for e, its in zip(entries, held, strict=True)]
 
     def _ranges(self, keys: Iterable[str]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
         hashes = np.array(_hashes(keys), np.uint32)
@@ -88,11 +90,12 @@ class Index:
         return cls(language, list(map(Entry._make, read_json(stem.with_suffix(".json")))), **arrays)
 
 
-def _content(text: str, language: Language) -> set[str]:
+@lru_cache(maxsize=20_000)
+def _content(text: str, language: Language) -> frozenset[str]:
     words = [word for word in text.split() if word.isalnum()]
     # Single letters stay, since "hépatite A" is not "hépatite".
     content = [word for word in words if word not in language.common or len(word) == 1 == (word == words[-1])]
-    return {language.stem(word) for word in content or text.split()}
+    return frozenset(map(language.stem, content or text.split()))
 
 
 def _keys(text: str, language: Language) -> list[str]:
@@ -105,15 +108,15 @@ def _hashes(keys: Iterable[str]) -> list[int]:
     return [crc32(key.encode()) for key in keys]
 
 
-def _likeness(text: str, asked: set[str], entry: str, held: set[str], weights: dict[str, float]) -> Likeness:
-    def total(stems: set[str]) -> float:
-        return math.fsum(weights[stem] for stem in stems) or 1.0
-
-    shared = math.fsum(weights[stem] * _closeness(stem, asked) for stem in held)
+def _likeness(
+    text: str, asked: Set[str], entry: str, held: Set[str], weights: Mapping[str, float], shares: Mapping[str, float]
+) -> Likeness:
+    of_wording, of_entry = (math.fsum(map(weights.__getitem__, stems)) or 1.0 for stems in (asked, held))
+    shared = math.fsum(map(shares.__getitem__, held))
     return Likeness(
-        cosine=shared / math.sqrt(total(asked) * total(held)),
-        entry_covered=shared / total(held),
-        wording_covered=min(shared / total(asked), 1.0),
+        cosine=shared / math.sqrt(of_wording * of_entry),
+        entry_covered=shared / of_entry,
+        wording_covered=min(shared / of_wording, 1.0),
         shared_weight=shared / 20,
         spelling=Indel.normalized_similarity(text, entry),
         same_stems=asked == held,
@@ -121,7 +124,7 @@ def _likeness(text: str, asked: set[str], entry: str, held: set[str], weights: d
     )
 
 
-def _closeness(stem: str, among: set[str]) -> float:
+def _closeness(stem: str, among: Set[str]) -> float:
     if stem in among:
         return 1.0
     return 0.8 * max((Indel.normalized_similarity(stem, other, score_cutoff=0.82) for other in among), default=0.0)

@@ -2,9 +2,9 @@
 
 import logging
 import random
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain, compress
+from itertools import chain
 from pathlib import Path
 from typing import Self, get_args
 
@@ -16,17 +16,16 @@ from clintag.corpus.sentences import Splitter
 from clintag.corpus.settings import require_positive, require_share
 from clintag.corpus.tokens import Sentence
 from clintag.features.dictionary import longest_matches
-from clintag.features.embeddings import Embedded
 from clintag.features.handcrafted import Group, Handcrafted, Rows
 from clintag.features.resources import Resources
 from clintag.taggers import spans
 from clintag.taggers.crfsuite import Layer, train
+from clintag.taggers.excerpts import fit_sieve, worth_reading
 from clintag.taggers.protocol import Tagger
 from clintag.taggers.sieve import Sieve
 from clintag.taggers.spans import Span
 
 LAYERS = ("outermost", "innermost")
-_MENTIONS_FOR_A_SIEVE = 2000
 
 log = logging.getLogger(__name__)
 
@@ -38,9 +37,9 @@ class CrfSettings:
     c1: float = 0.06
     c2: float = 0.3
     iterations: int = 70
-    # With word clusters and many mentions, a sieve passes over the sentences that plainly hold none.
+    # With word clusters and many mentions, tagging passes over the text that plainly holds none.
     sieve: bool = True
-    # Without one, the share kept of the sentences in which neither the annotators nor the dictionary saw anything.
+    # The share kept of the sentences in which neither the annotators nor the dictionary saw anything.
     empty_sentences: float = 0.35
     threshold: float = 0.35
     # The published run 2: words left outside get their dictionary label.
@@ -85,22 +84,16 @@ class CrfTagger(Tagger):
         spans.require_some(gold)
         every_sentence, every_gold = list(chain.from_iterable(sentences)), list(chain.from_iterable(gold))
         scale, sieve = sum(map(len, every_sentence)) / 100_000, None
-        if settings.sieve and features.clusters and not settings.backoff and _suits_a_sieve(every_gold):
-            sieve = Sieve.fit(*_embedded(features, every_sentence), every_gold, resources.seed)
+        if settings.sieve and not settings.backoff:
+            sieve = fit_sieve(every_sentence, every_gold, features, resources.seed)
 
         def examples(innermost: bool) -> Iterator[tuple[Rows, list[str]]]:
             names, chance = spans.tag_names(labels), random.Random(resources.seed)
             for document, its_sentences, its_gold in zip(documents, sentences, gold, strict=True):
-                # The innermost model is only asked about sentences that hold a mention.
-                asked = [not innermost] * len(its_sentences)
-                if sieve and not innermost:
-                    asked = _worth_reading(its_sentences, sieve, features)
-                kept = [at for at, found in enumerate(its_gold) if found or asked[at]]
-                for at, rows in zip(
-                    kept, features.rows(document, [its_sentences[at] for at in kept], True), strict=True
-                ):
-                    if sieve or its_gold[at] or _has_match(rows) or chance.random() < settings.empty_sentences:
-                        yield rows, [names[tag] for tag in spans.encode(its_gold[at], len(rows), innermost)]
+                for rows, found in zip(features.rows(document, its_sentences, True), its_gold, strict=True):
+                    # The innermost model is only asked about text that holds a mention.
+                    if found or (not innermost and (_has_match(rows) or chance.random() < settings.empty_sentences)):
+                        yield rows, [names[tag] for tag in spans.encode(found, len(rows), innermost)]
 
         paths = [resources.workspace / f"{layer}.crfsuite" for layer in LAYERS[: 1 + spans.often_overlap(every_gold)]]
         for innermost, path in enumerate(paths):
@@ -115,10 +108,8 @@ class CrfTagger(Tagger):
     def _proposals(self, document: Document) -> Iterator[Mention]:
         import pycrfsuite
 
-        sentences = self.splitter.split(document.text)
-        if self.sieve:
-            sentences = list(compress(sentences, _worth_reading(sentences, self.sieve, self.features)))
-        for sentence, rows in zip(sentences, self.features.rows(document, sentences), strict=True):
+        excerpts = list(worth_reading(self.splitter.split(document.text), self.features, self.sieve))
+        for (sentence, _, _), rows in zip(excerpts, self.features.rows_of(document, excerpts), strict=True):
             items = pycrfsuite.ItemSequence(rows)
             chances = self.layers[0].span_chances(items)
             if len(self.layers) > 1 and chances:
@@ -168,22 +159,3 @@ def _merged(outermost: dict[Span, float], innermost: dict[Span, float]) -> dict[
 
 def _has_match(rows: Rows) -> bool:
     return any(row and row[-1].startswith(("seen", "longest")) for row in rows)
-
-
-def _suits_a_sieve(gold: Sequence[Collection[Span]]) -> bool:
-    return sum(map(len, gold)) >= _MENTIONS_FOR_A_SIEVE and 2 * sum(map(bool, gold)) < len(gold)
-
-
-def _embedded(features: Handcrafted, sentences: Sequence[Sentence]) -> tuple[Embedded, list[int]]:
-    assert features.clusters
-    words = [token.word for sentence in sentences for token in sentence]
-    return Embedded.by_word([features.clusters.vectors], words), list(map(len, sentences))
-
-
-def _worth_reading(sentences: Sequence[Sentence], sieve: Sieve, features: Handcrafted) -> list[bool]:
-    """The sieve knows only the corpus, so a sentence with a term of the lexicon is read too."""
-    lexicon, stem = features.dictionary and features.dictionary.lexicon, features.language.stem
-    return [
-        passes or bool(lexicon and any(lexicon.matches([stem(token.word) for token in sentence])))
-        for sentence, passes in zip(sentences, sieve.passes(*_embedded(features, sentences)), strict=True)
-    ]

@@ -48,12 +48,14 @@ class Sieve:
     def passes(self, tokens: Embedded, lengths: Sequence[int]) -> list[bool]:
         if not lengths:
             return []
+        return (np.maximum.reduceat(self.odds(tokens, lengths), np.cumsum(lengths) - lengths) >= _THRESHOLD).tolist()
+
+    def odds(self, tokens: Embedded, lengths: Sequence[int]) -> NDArray[np.float32]:
         projected = tokens.vectors.astype(np.float32) @ self.arrays["hidden"] + self.arrays["bias"] / len(_WINDOW)
         hidden, *others = (each.take(at, axis=0) for each, at in zip(projected, _windows(tokens, lengths), strict=True))
         for other in others:
             hidden += other
-        odds = hidden.clip(0, np.inf, out=hidden) @ self.arrays["out"].ravel() + self.arrays["base"]
-        return (np.maximum.reduceat(odds, np.cumsum(lengths) - lengths) >= _THRESHOLD).tolist()
+        return hidden.clip(0, np.inf, out=hidden) @ self.arrays["out"].ravel() + self.arrays["base"]
 
     def save(self, folder: Path) -> None:
         save_file(self.arrays, folder / _FILE)

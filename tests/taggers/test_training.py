@@ -10,21 +10,23 @@ import clintag
 from clintag.corpus.document import Document, Mention
 from clintag.corpus.errors import ClintagError
 from clintag.corpus.languages import get_language
+from clintag.corpus.sentences import Splitter
 from clintag.corpus.terms import Term
 from clintag.features.devices import memory_guard, resolve_device
 from clintag.features.lexicon import Lexicon
 from clintag.features.resources import Resources
 from clintag.settings import read_settings
-from clintag.taggers import crf
+from clintag.taggers import excerpts
 from clintag.taggers.crf import CrfTagger
 from clintag.taggers.discontinuous import Joiner
 from clintag.taggers.neural import fitting
 from clintag.taggers.neural.tagger import NeuralTagger
 from clintag.taggers.neural.terminology import as_document
 from clintag.taggers.neural.training import Trainer
+from clintag.taggers.sieve import Sieve
 from clintag.taggers.spans import select
 from clintag.taggers.storage import load_tagger, save_tagger
-from tests.samples import NOTE, TINY, corpus, marked, spans
+from tests.samples import FILLERS, NOTE, TINY, corpus, marked, spans
 
 SPANISH = get_language("es")
 SETTINGS = read_settings(overrides=TINY)
@@ -120,16 +122,19 @@ def test_model_labelled_text_teaches_what_the_corpus_lacks(tmp_path):
         assert spans(NeuralTagger.fit(corpus(), SETTINGS.neural, resources).tag(taught[:1])[0]) == found
 
 
-def test_the_crfs_sieve_skips_empty_sentences_but_no_term_of_the_lexicon(tmp_path, monkeypatch):
-    monkeypatch.setattr(crf, "_suits_a_sieve", lambda gold: True)
+def test_the_crfs_sieve_skips_empty_text_but_no_term_of_the_lexicon(tmp_path, monkeypatch):
+    monkeypatch.setattr(excerpts, "_ENOUGH_MENTIONS", 0)
     lexicon = Lexicon.build([Term("consulta", "ORGAN")], SPANISH, {})
     resources = Resources(SPANISH, tmp_path, tmp_path, lexicon, [document.text for document in corpus(40, seed=5)])
     settings = replace(SETTINGS.crf, features=(*SETTINGS.crf.features, "clusters"))
-    save_tagger(CrfTagger.fit(corpus(), settings, resources), tmp_path / "saved")
+    documents = [replace(document, text="\n\n".join([document.text, *FILLERS * 2])) for document in corpus()]
+    save_tagger(CrfTagger.fit(documents, settings, resources), tmp_path / "saved")
     tagger, gold = load_tagger(tmp_path / "saved", SPANISH, "cpu"), corpus(8, seed=2)
     assert list(map(spans, tagger.tag(gold))) == list(map(spans, gold))
-    sentences = tagger.splitter.split(f"{NOTE} Acude a la consulta por dolor.")
-    assert crf._worth_reading(sentences, tagger.sieve, tagger.features) == [True, False, True, True]
+    sentences = Splitter().split("La analítica es normal. Se inicia el tratamiento con 20 mg en la consulta.")
+    deaf = Sieve({**tagger.sieve.arrays, "base": np.float32(-1000)})
+    (read,) = excerpts.worth_reading(sentences, tagger.features, deaf)
+    assert (" ".join(token.word for token in read.tokens), read.start, read.of) == ("20 mg en la consulta .", 5, 11)
 
 
 def test_a_terminology_teaches_names_that_the_corpus_lacks(tmp_path):
