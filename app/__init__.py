@@ -50,6 +50,7 @@ def train(
     language: str = "",
     lexicons: Sequence[_Path] = (),
     terminology: _Path = "",
+    unlabelled: Sequence[_Path] = (),
     preset: _Path = "fast",
     settings: dict[str, Any] | None = None,
     seed: int = 0,
@@ -68,6 +69,7 @@ def train(
         language=language,
         lexicons=tuple(map(str, lexicons)),
         terminology=str(terminology),
+        unlabelled=tuple(map(str, unlabelled)),
         seed=seed,
         settings=read_settings(str(preset), settings or {}),
     )

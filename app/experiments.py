@@ -100,7 +100,7 @@ def cross_validation(
     make_splits = fold_splits if protocol == "folds" else published_splits
     documents = recipe.read("fit")
     make_splits(documents, folds, recipe.seed)  # Refuses too few documents before the slow steps.
-    learner = Learner.read(recipe, documents, device, cache)
+    learner = Learner.read(recipe, documents, device, cache).without_texts(documents)
     run = digest([learner.fingerprint, corpus_digest(documents), [d.source for d in documents], folds, protocol])
     check_report_target(out, run, force)
     with workspace(out, run) as folder:

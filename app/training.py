@@ -25,7 +25,7 @@ from clintag.features.pos import add_pos
 from clintag.features.resources import Resources
 from clintag.pipeline import Model
 from clintag.settings import Settings, read_settings
-from clintag.store import NORMALIZERS
+from clintag.store import NORMALIZERS, load_model, save_model
 from clintag.taggers.discontinuous import Joiner
 from clintag.taggers.ensemble import Ensemble, EnsembleSettings
 from clintag.taggers.storage import tagger_class
@@ -109,7 +109,7 @@ class Learner:
         if terminology and not any(term.codes for term in terminology):
             raise ClintagError(f"{recipe.terminology}: no codes in it. Give a table with a 'codes' column.")
         unlabelled = read_unlabelled(recipe.unlabelled)
-        teacher = _teacher_settings(recipe, unlabelled)
+        teacher = _teacher_settings(recipe)
         looked_up = terms or [term for term in terminology if term.text]
         lexicon = Lexicon.build(looked_up, language, glossary) if looked_up else None
         fingerprint = digest([recipe, terms, glossary, terminology, unlabelled, teacher])
@@ -158,9 +158,13 @@ class Learner:
 
     def _teach(self, documents: Sequence[Document], workspace: Path) -> list[Document]:
         """The unlabelled text, as tagged by a model that has seen these documents and no others."""
-        log.info("Fitting the teacher")
-        workspace.mkdir(exist_ok=True)
-        teacher = self.fit(self.prepare(documents), workspace)
+        if not self.unlabelled:
+            raise ClintagError("A teacher needs text to tag, beside the corpus's own. Give some with --unlabelled.")
+        if not (workspace / "model").exists():
+            log.info("Fitting the teacher")
+            save_model(self.fit(self.prepare(documents), workspace), workspace / "model")
+        # Once loaded, it no longer caches the embeddings of what it tags.
+        teacher = load_model(workspace / "model", device=self.device)
         log.info("The teacher tags %d unlabelled texts", len(self.unlabelled))
         tagged = teacher.predict([Document(str(number), text) for number, text in enumerate(self.unlabelled)])
         return [d.with_mentions(replace(m, codes=m.best_codes, candidates=()) for m in d.mentions) for d in tagged]
@@ -177,11 +181,9 @@ class Learner:
         return self.fit_and_try(training, held_out, workspace)[1]
 
 
-def _teacher_settings(recipe: Recipe, unlabelled: Sequence[str]) -> Settings | None:
+def _teacher_settings(recipe: Recipe) -> Settings | None:
     if recipe.tagger != "neural" or not recipe.settings.teacher:
         return None
-    if not unlabelled:
-        raise ClintagError('A teacher needs text to tag. Give some with --unlabelled, or set teacher = "".')
     if (settings := read_settings(recipe.settings.teacher)).teacher:
         raise ClintagError(f"{recipe.settings.teacher}: a teacher cannot have a teacher. Choose another.")
     return settings

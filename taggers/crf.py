@@ -3,7 +3,7 @@
 import logging
 import random
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
 from typing import Self, get_args
@@ -108,6 +108,8 @@ class CrfTagger(Tagger):
     def _proposals(self, document: Document) -> Iterator[Mention]:
         import pycrfsuite
 
+        # Excerpts get their own parts of speech, so that cross-validation scores what a saved model does.
+        document = replace(document, pos=None) if self.sieve else document
         excerpts = list(worth_reading(self.splitter.split(document.text), self.features, self.sieve))
         for (sentence, _, _), rows in zip(excerpts, self.features.rows_of(document, excerpts), strict=True):
             items = pycrfsuite.ItemSequence(rows)

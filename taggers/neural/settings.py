@@ -50,7 +50,7 @@ class Schedule:
 
     def __post_init__(self) -> None:
         require_positive(self, "epochs", "patience", "batch_tokens", "learning_rate")
-        require_share(self, "held_out", "model_labelled")
+        require_share(self, "held_out")
 
 
 @dataclass(frozen=True)

@@ -115,6 +115,11 @@ def test_a_network_learns_from_what_its_teacher_finds(home, tmp_path, cli, monke
     ]
     assert spans(clintag.load("m").tag(NOTE)) == spans(for_pupil)
 
+    shown.clear()
+    folds = ("cv", home / "dev", "--tagger", "neural", "--folds", 2, "--jobs", 1, "--out", "cv", "--device", "cpu")
+    assert cli(*folds, "--preset", "pupil.toml", "--unlabelled", "raw.txt", "--unlabelled", home / "dev").status == 0
+    assert [[document.text for document in each] for each in shown] == [[], [NOTE]] * 2
+
 
 def test_the_crf_can_vote_beside_the_networks(home, tmp_path):
     options = {"preset": home / "tiny.toml", "settings": {"crf_vote": 0.25}, "device": "cpu"}
