@@ -90,7 +90,7 @@ def _try_variants(
     """The pooled F1 of each change to the CRF's settings, over folds of the training data only."""
     settings = replace(recipe.settings, normalizer=NormalizerSettings("none"))
     documents = recipe.read("fit")
-    learner = Learner.read(recipe, documents)
+    learner = Learner.read(recipe, documents).without_texts(documents)
     splits = fold_splits(learner.prepare(documents), folds, recipe.seed)
     scores = {}
     with workspace(beside, digest([learner.fingerprint, corpus_digest(documents), folds])) as folder:
