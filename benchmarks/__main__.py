@@ -1,4 +1,4 @@
-"""Prints the tables of docs/results.md, all or by name."""
+"""Prints the tables of docs/results.md and docs/speed.md, all or by name."""
 
 from argparse import ArgumentParser
 from pathlib import Path

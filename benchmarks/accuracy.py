@@ -39,7 +39,7 @@ def cantemist(runs: Runs) -> Iterator[Table]:
         reports[f"`fast`, seed {seed}"] = runs.train(f"cantemist-fast-{seed}", "neural", "cantemist", "--seed", seed)
     rows = [[name, *_figures(report.summary["scores"]["all"]), _minutes(report)] for name, report in reports.items()]
     yield Table("CANTEMIST dev-set2", ["Model", *CANTEMIST_HEADER, "Minutes"], rows)
-    yield _verdicts(*list(reports.values())[:2])
+    yield _verdicts(*reports.values())
 
 
 def accurate(runs: Runs) -> Iterator[Table]:

@@ -31,7 +31,7 @@ def speed(runs: Runs) -> Iterator[Table]:
     systems = {
         "spaCy NER": _peer("spacy_ner", runs),
         "Shipped model": System("clintag", SHIPPED),
-        "`fast`": _ours(runs, "cantemist-fast-0", 250, "neural", "cantemist", "--seed", 0),
+        "`fast`": _fast(runs),
         "`accurate`": _ours(runs, "cantemist-accurate", 5, "neural", "cantemist", "--preset", "accurate"),
         "CRF": _ours(runs, "cantemist-crf", 250, "crf", "cantemist"),
         "Plain CRF script": _peer("plain_crf", runs),
@@ -62,7 +62,9 @@ def jobs(runs: Runs) -> Iterator[Table]:
 
 
 def training_time(runs: Runs) -> Iterator[Table]:
-    runs.train("cantemist-crf", "crf", "cantemist")  # It leaves the word vectors in the cache.
+    # Each leaves its word vectors in the cache.
+    runs.train("cantemist-crf", "crf", "cantemist")
+    _fast(runs)
     spacy, settings = _peer("spacy_ner", runs), Path(__file__).with_name("brief.toml")
     brief = _ours(runs, "cantemist-brief", 0, "neural", "cantemist", "--preset", settings)
     plain = _peer("plain_crf", runs, "first_folds").training_seconds * 10 / TIMED_FOLDS
@@ -90,6 +92,10 @@ def _ours(runs: Runs, name: str, documents: int, *arguments: object) -> System:
     summary = runs.train(name, *arguments).summary
     f1 = summary["scores"]["all"]["measures"]["exact"]["f1"]
     return System("clintag", MODELS / name, summary["runs"][0]["training_seconds"], documents, f1)
+
+
+def _fast(runs: Runs) -> System:
+    return _ours(runs, "cantemist-fast-2", 250, "neural", "cantemist", "--seed", 2)
 
 
 def _peer(kind: str, runs: Runs, action: str = "train") -> System:
