@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from benchmarks.runs import MODELS, REPORTS, TIMED_FOLDS, Measure, Runs, measured
 from clintag.corpus.document import Document
+from clintag.corpus.reading import find_notes, read_notes
 from clintag.eval.tables import Table, figure
 from clintag.store import SHIPPED
 from clintag.training import Recipe
@@ -27,13 +28,14 @@ class System(NamedTuple):
 
 
 def speed(runs: Runs) -> Iterator[Table]:
-    gold = _gold(runs)
+    gold, crf = _gold(runs), _ours(runs, "cantemist-crf", 250, "crf", "cantemist")
     systems = {
         "spaCy NER": _peer("spacy_ner", runs),
         "Shipped model": System("clintag", SHIPPED),
         "`fast`": _fast(runs),
         "`accurate`": _ours(runs, "cantemist-accurate", 5, "neural", "cantemist", "--preset", "accurate"),
-        "CRF": _ours(runs, "cantemist-crf", 250, "crf", "cantemist"),
+        "CRF": crf,
+        "CRF, mentions only": crf._replace(kind="clintag_mentions"),
         "Plain CRF script": _peer("plain_crf", runs),
         "Flair, untrained": System("flair_ner", Path(), documents=1),
     }
@@ -51,6 +53,18 @@ def speed(runs: Runs) -> Iterator[Table]:
         )
     header = ["Words a second", "× spaCy", "Peak MB", "One note, seconds", "Training minutes", "F1"]
     yield Table("Tagging dev-set2 on one core", ["System", *header], rows)
+
+
+def long_run(runs: Runs) -> Iterator[Table]:
+    texts = [note.text for note in read_notes(find_notes([runs.data / "cantemist/background-set"]))]
+    texts = list(dict.fromkeys(texts))
+    systems = {"spaCy NER": _peer("spacy_ner", runs), "Shipped model": System("clintag", SHIPPED)}
+    rounds = [[json.loads(_tag(each, texts).last_line)["seconds"] for each in systems.values()] for _ in range(REPEATS)]
+    seconds, words = list(map(median, zip(*rounds, strict=True))), sum(len(text.split()) for text in texts)
+    rows = [
+        [name, f"{words / own:,.0f}", f"{seconds[0] / own:.3g}"] for name, own in zip(systems, seconds, strict=True)
+    ]
+    yield Table(f"Tagging {len(texts):,} background cases on one core", ["System", "Words a second", "× spaCy"], rows)
 
 
 def jobs(runs: Runs) -> Iterator[Table]:

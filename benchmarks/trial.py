@@ -11,11 +11,17 @@ def load_clintag(folder):
     import clintag
 
     model = clintag.load(folder)
-    return lambda texts: [[(mention.start, mention.end) for mention in note.mentions] for note in model.pipe(texts)]
+    if system == "clintag_mentions":
+        return lambda texts: spans_of(model.tagger.tag([clintag.Document("", text) for text in texts]))
+    return lambda texts: spans_of(model.pipe(texts))
+
+
+def spans_of(notes):
+    return [[(mention.start, mention.end) for mention in note.mentions] for note in notes]
 
 
 action, system, folder, source = sys.argv[1:]
-peer = system != "clintag" and import_module(f"benchmarks.peers.{system}")
+peer = not system.startswith("clintag") and import_module(f"benchmarks.peers.{system}")
 if action != "tag":
     from clintag.training import Recipe
 
@@ -31,6 +37,8 @@ if action != "tag":
 else:
     texts = json.loads(Path(source).read_text("utf-8"))
     tag = (peer.load if peer else load_clintag)(Path(folder))
+    # Some systems finish loading on their first text, and start-up is measured apart.
+    tag(["Carcinoma de mama."])
     started = time.process_time()
     found = tag(texts)
     print(json.dumps({"seconds": time.process_time() - started, "spans": found}))
