@@ -1,6 +1,8 @@
 """A model at work: text in, coded and assessed mentions out."""
 
+import gc
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from clintag.assertion.asserter import Asserter
@@ -47,7 +49,8 @@ class Model:
         return describe(code, self.descriptions)
 
     def annotate(self, documents: Sequence[Document]) -> list[Document]:
-        return self.asserter.assess(self.code(self.asserter.divide(self._found(documents))))
+        with _collector_paused():
+            return self.asserter.assess(self.code(self.asserter.divide(self._found(documents))))
 
     def predict(self, documents: Sequence[Document]) -> list[Document]:
         """Mentions and codes as the corpora annotate them, whether affirmed or not."""
@@ -75,3 +78,15 @@ class Model:
         if objection := self.objection(document.text):
             raise ClintagError(f"Text {document.id}: {objection}")
         return document
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """A batch makes a great many small objects and no cycles, so looking for those meanwhile is wasted time."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()

@@ -1,6 +1,6 @@
 """Gives each mention its assertion, subject and time, with the cue that decided them."""
 
-from bisect import bisect_left, bisect_right
+from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
@@ -43,9 +43,7 @@ class Asserter:
         mentions = []
         for mention in document.mentions:
             sentence, section = sentences[min(bisect_right(ends, mention.start), len(ends) - 1)]
-            start = bisect_right(sentence.tokens, mention.start, key=lambda token: token.end)
-            end = bisect_left(sentence.tokens, mention.end, key=lambda token: token.start)
-            mention = _Place(document.text, sentence, section, start, end).assess(mention)
+            mention = _Place(document.text, sentence, section, *sentence.tokens_under(mention)).assess(mention)
             if stage := stage_of(document.text, mention.start, mention.end):
                 mention = _staged(mention, stage, only_stage=all(_is_stage_word(word, cues) for word in stage.rest))
             mentions.append(mention)

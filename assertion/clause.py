@@ -1,11 +1,13 @@
 """A sentence with its cues, and how far each cue reaches."""
 
+from bisect import bisect_left, bisect_right
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import compress
 from typing import NamedTuple
 
 from clintag.assertion.cuelist import Cue, CueList
+from clintag.corpus.document import Mention
 from clintag.corpus.tokens import Sentence, Tokens
 
 NEGATING = ("negation", "absence", "ceased")
@@ -73,6 +75,11 @@ class CuedSentence:
                 scopes.append(Scope(cue, self._backward(cue), backward=True))
         questions = (Cue("uncertainty", at, at + 1) for at, kind in enumerate(self.kinds) if kind == "?")
         return scopes + [Scope(cue, self._backward(cue), backward=True) for cue in questions]
+
+    def tokens_under(self, mention: Mention) -> tuple[int, int]:
+        first, stop = self.bounds.start, self.bounds.stop
+        start = bisect_right(self.of_note.ends, mention.start, first, stop)
+        return start - first, bisect_left(self.of_note.starts, mention.end, first, stop) - first
 
     def opens_list(self) -> Cue | None:
         """The cue of a lead-in such as "No se observan:", which holds for the items below it."""

@@ -14,7 +14,7 @@ _NOTE = r"(?: ?\([^()]{1,20}\))?"
 _STAGE = re.compile(rf"(?<![a-z0-9])(?:(?:[yr] ?)?[cpu]?(?:{_T}|{_N}|{_M}){_NOTE}[\s,;/-]{{0,3}})+(?![a-z0-9])")
 _STAGE_GROUP = re.compile(r"\b(?:[0-4]|i{1,3}|iv)[abc]?\d?\b|\b[grlv] ?[0-4x]\b|[\W\d]+")
 # A quick test that most mentions fail.
-_N_OR_M = re.compile(r"[nm]\s?(?:[\dx+]|o(?![^\W\dmnpct]))", re.IGNORECASE)
+_N_OR_M = re.compile(r"[nm]\s?(?:[\dx+]|o(?![^\W\dmnpct]|[mnpc][ae]))", re.IGNORECASE)
 _POSITIVE_NODES = re.compile(r"[Nn] ?[1-3+](?![\d.,]\d|\d)")
 _LEADS_TO_NODES = re.compile(rf"(?<![a-z0-9])(?:[yr]?[cpu]?{_T}{_NOTE}[\s,;/-]{{0,3}}[yr]?[cpu]?|[yr]?[cp])$")
 _M_FOLLOWS = re.compile(rf"(?:mic?|[a-c])?{_NOTE}[\s,;/-]{{0,3}}[yr]?[cpu]?{_M}(?![a-z])")

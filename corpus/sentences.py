@@ -4,10 +4,14 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import pairwise
 from typing import Self
 
-from clintag.corpus.tokens import Sentence, Tokens, fold, plain, tokenize
+from clintag.corpus.tokens import ORDINARY_NOTE, Sentence, Tokens, fold, plain, tokenize
+
+# The tokens at which each sentence starts and ends.
+Bounds = list[tuple[int, int]]
 
 MAX_SENTENCE = 250
 BULLETS = frozenset("-•*·▪●○◦■►»>")
@@ -37,33 +41,42 @@ class Splitter:
         tokens = tokenize(text)
         return [tokens[start:end] for start, end in self.bounds(text, tokens)]
 
-    def bounds(self, text: str, tokens: Tokens) -> list[tuple[int, int]]:
-        """The tokens at which each sentence starts and ends."""
-        wrapped = _wrapped_line_ends(text)
-        # Only the token after a stop or a line break can start a sentence.
-        places = {bisect_left(tokens.starts, stop.end()) for stop in _STOP.finditer(text)} - {0, len(tokens)}
-        starts = [index for index in sorted(places) if self._starts_sentence(text, tokens, index, wrapped)]
+    def bounds(self, text: str, tokens: Tokens) -> Bounds:
+        openings = _recent_openings(text) if len(text) <= ORDINARY_NOTE else _openings(text, tokens)
+        starts = [index for index, unless in openings if unless not in self.abbreviations]
         cuts = [cut for bounds in pairwise([0, *starts, len(tokens)]) for cut in _bounded(tokens.forms, *bounds)]
         return list(pairwise([0, *cuts])) if tokens else []
 
-    def _starts_sentence(self, text: str, tokens: Tokens, index: int, wrapped: set[int]) -> bool:
-        previous, form = tokens.forms[index - 1 : index + 1]
+
+def _openings(text: str, tokens: Tokens) -> list[tuple[int, str]]:
+    """Each token that starts a sentence, and any word that would undo that by being an abbreviation."""
+    wrapped, openings = _wrapped_line_ends(text), []
+    # Only the token after a stop or a line break can start a sentence.
+    places = {bisect_left(tokens.starts, stop.end()) for stop in _STOP.finditer(text)} - {0, len(tokens)}
+    for index in sorted(places):
+        previous, form, before = tokens.forms[index - 1], tokens.forms[index], max(index - 2, 0)
         end, start = tokens.ends[index - 1], tokens.starts[index]
-        breaks = line_breaks(text, end, start)
-        if breaks > 1:
-            return True
-        if breaks and end not in wrapped:
-            is_item = form in BULLETS or _ITEM.match(text, start)
-            return bool(is_item) or previous == "." or not (form.islower() or previous == ",")
-        if breaks and form in BULLETS:
-            return True
-        if previous not in (".", "!", "?") or form in ".,;:)]!?" or form[0].islower():
-            return False
-        before = max(index - 2, 0)
-        if end == start:
+        breaks, unless = line_breaks(text, end, start), ""
+        if breaks > 1 or (breaks and form in BULLETS):
+            opens = True
+        elif breaks and end not in wrapped:
+            opens = bool(_ITEM.match(text, start)) or previous == "." or not (form.islower() or previous == ",")
+        elif previous not in (".", "!", "?") or form in ".,;:)]!?" or form[0].islower():
+            opens = False
+        elif end == start:
             # "metástasis.Se inicia" lacks its space; "12.5" and "E.Coli" do not.
-            return len(tokens.forms[before]) > 3 and tokens.forms[before].isalpha() and form.isalpha()
-        return previous != "." or tokens.words[before] not in self.abbreviations
+            opens = len(tokens.forms[before]) > 3 and tokens.forms[before].isalpha() and form.isalpha()
+        else:
+            opens, unless = True, tokens.words[before] if previous == "." else ""
+        if opens:
+            openings.append((index, unless))
+    return openings
+
+
+# The tagger and the asserter split the same notes, each with its own abbreviations.
+@lru_cache(maxsize=256)
+def _recent_openings(text: str) -> list[tuple[int, str]]:
+    return _openings(text, tokenize(text))
 
 
 def line_breaks(text: str, start: int, end: int) -> int:

@@ -15,7 +15,9 @@ _REMEMBERED_WORDS = 100_000
 _ACCENTS = "\u0300-\u036f"
 _INVISIBLE = "\x00-\x1f\x7f-\x9f\u00ad\u200b-\u200f\u2060\ufeff\ud800-\udfff"
 # Possessive repeats keep the matcher's memory flat on a giant word.
-_TOKEN = re.compile(rf"([^\W\d_](?:[^\W\d_]++|[{_ACCENTS}\u00ad]++)*+|\d++|[^\s{_INVISIBLE}][{_ACCENTS}]*+)")
+_ANY_TOKEN = rf"[^\W\d_](?:[^\W\d_]++|[{_ACCENTS}\u00ad]++)*+|\d++|[^\s{_INVISIBLE}][{_ACCENTS}]*+"
+# Unicode's classes are slow to test, so spaces and ordinary words are recognised first.
+_TOKEN = re.compile(rf"(?! )([a-zA-Z][a-záéíóúñèà]*+(?=[ ,.])|{_ANY_TOKEN})")
 _TYPOGRAPHY = str.maketrans("‘’´`ʼ“”«»‐‑–—−", "'''''\"\"\"\"-----", "\u00ad")
 _TYPOGRAPHIC = re.compile(f"[{''.join(map(chr, _TYPOGRAPHY))}]")
 _ACCENT = re.compile(f"[{_ACCENTS}]")

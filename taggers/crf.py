@@ -14,7 +14,7 @@ from clintag.corpus.files import read_json, write_json
 from clintag.corpus.languages import Language
 from clintag.corpus.sentences import Splitter
 from clintag.corpus.settings import require_positive, require_share
-from clintag.corpus.tokens import Sentence
+from clintag.corpus.tokens import Sentence, tokenize
 from clintag.features.dictionary import longest_matches
 from clintag.features.handcrafted import Group, Handcrafted, Rows
 from clintag.features.resources import Resources
@@ -110,7 +110,8 @@ class CrfTagger(Tagger):
 
         # Excerpts get their own parts of speech, so that cross-validation scores what a saved model does.
         document = replace(document, pos=None) if self.sieve else document
-        excerpts = list(worth_reading(self.splitter.split(document.text), self.features, self.sieve))
+        tokens = tokenize(document.text)
+        excerpts = list(worth_reading(tokens, self.splitter.bounds(document.text, tokens), self.features, self.sieve))
         for (sentence, _, _), rows in zip(excerpts, self.features.rows_of(document, excerpts), strict=True):
             items = pycrfsuite.ItemSequence(rows)
             chances = self.layers[0].span_chances(items)

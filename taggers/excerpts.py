@@ -1,10 +1,10 @@
 """The parts of a text that the CRF reads. Its features reach only a few words, so it can skip the rest."""
 
 from collections.abc import Collection, Iterator, Sequence
+from itertools import compress
 
-import numpy as np
-
-from clintag.corpus.tokens import Sentence
+from clintag.corpus.sentences import Bounds
+from clintag.corpus.tokens import Sentence, Tokens
 from clintag.features.embeddings import Embedded
 from clintag.features.handcrafted import Excerpt, Handcrafted
 from clintag.taggers.sieve import Sieve
@@ -12,7 +12,7 @@ from clintag.taggers.spans import Span
 
 _ENOUGH_MENTIONS = 2000
 # The sieve's log-odds from which a token is read, with so many tokens before and after it.
-_THRESHOLD = -1.5
+_THRESHOLD = -0.5
 _BEFORE, _AFTER = 4, 5
 
 
@@ -22,29 +22,30 @@ def fit_sieve(
     """None where there is too little to learn from, or too little to skip."""
     if not features.clusters or sum(map(len, gold)) < _ENOUGH_MENTIONS or 2 * sum(map(bool, gold)) > len(gold):
         return None
-    return Sieve.fit(*_embedded(sentences, features), gold, seed)
-
-
-def worth_reading(sentences: Sequence[Sentence], features: Handcrafted, sieve: Sieve | None) -> Iterator[Excerpt]:
-    if not (sieve and sentences):
-        yield from map(Excerpt.whole, sentences)
-        return
-    embedded, lengths = _embedded(sentences, features)
-    flags = np.split(sieve.odds(embedded, lengths) >= _THRESHOLD, np.cumsum(lengths)[:-1])
-    lexicon = features.dictionary and features.dictionary.lexicon
-    for sentence, flagged in zip(sentences, flags, strict=True):
-        # The sieve knows only the corpus, so the lexicon's terms are read too.
-        for term in lexicon.matches([features.language.stem(token.word) for token in sentence]) if lexicon else ():
-            flagged[term.start : term.end] = True
-        bounds: list[list[int]] = []
-        for at in np.flatnonzero(flagged).tolist():
-            if not bounds or at - _BEFORE > bounds[-1][1]:
-                bounds.append([max(at - _BEFORE, 0), at])
-            bounds[-1][1] = at + 1 + _AFTER
-        yield from (Excerpt(sentence[start:end], start, len(sentence)) for start, end in bounds)
-
-
-def _embedded(sentences: Sequence[Sentence], features: Handcrafted) -> tuple[Embedded, list[int]]:
-    assert features.clusters
     words = [token.word for sentence in sentences for token in sentence]
-    return Embedded.by_word([features.clusters.vectors], words), list(map(len, sentences))
+    return Sieve.fit(_embedded(words, features), list(map(len, sentences)), gold, seed)
+
+
+def worth_reading(tokens: Tokens, bounds: Bounds, features: Handcrafted, sieve: Sieve | None) -> Iterator[Excerpt]:
+    if not (sieve and bounds):
+        yield from (Excerpt.whole(tokens[start:end]) for start, end in bounds)
+        return
+    flags = sieve.odds(_embedded(tokens.words, features), [end - start for start, end in bounds]) >= _THRESHOLD
+    # The sieve knows only the corpus, so the lexicon's terms are read too.
+    if lexicon := features.dictionary and features.dictionary.lexicon:
+        stem_of = {word: features.language.stem(word) for word in set(tokens.words)}
+        for term in lexicon.matches(list(map(stem_of.__getitem__, tokens.words))):
+            flags[term.start : term.end] = True
+    flagged = flags.tolist()
+    for first, last in bounds:
+        stretches: list[list[int]] = []
+        for at in compress(range(first, last), flagged[first:last]):
+            if not stretches or at - _BEFORE > stretches[-1][1]:
+                stretches.append([max(at - _BEFORE, first), at])
+            stretches[-1][1] = min(at + 1 + _AFTER, last)
+        yield from (Excerpt(tokens[start:end], start - first, last - first) for start, end in stretches)
+
+
+def _embedded(words: Sequence[str], features: Handcrafted) -> Embedded:
+    assert features.clusters
+    return Embedded.by_word([features.clusters.vectors], words)

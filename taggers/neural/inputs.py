@@ -4,13 +4,14 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import count, pairwise, repeat
+from itertools import count, pairwise
 from operator import eq
 from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from clintag.corpus.sentences import Bounds
 from clintag.corpus.tokens import Sentence, Tokens
 from clintag.features.embeddings import Embedded
 from clintag.features.handcrafted import Rows
@@ -32,7 +33,7 @@ class Reading(NamedTuple):
     """One document's tokens, the bounds of its sentences, and each token's features if the model has any."""
 
     tokens: Tokens
-    bounds: list[tuple[int, int]]
+    bounds: Bounds
     marks: Rows
 
     def sentences(self) -> list[Sentence]:
@@ -85,7 +86,7 @@ class TokenTable:
     def spellings(self, forms: RowNumbers) -> RowNumbers:
         """The letters of these forms, worked out when first asked for."""
         if new := forms[self._spellings[forms, 0] < 0].tolist():
-            self._spellings[new] = [_spelling(self._words[form], self._letters) for form in new]
+            self._spellings[new] = _spelled([self._words[form] for form in new], self._letters)
         return self._spellings[forms]
 
     def tokens_of(self, sentences: Iterable[RowNumbers]) -> Iterator[Sentence]:
@@ -119,7 +120,13 @@ def _case(form: str) -> int:
     return LOWER if form.islower() else CAPITALS if form.isupper() else TITLE if form.istitle() else MIXED
 
 
-def _spelling(word: str, letters: dict[str, int]) -> list[int]:
+def _spelled(words: Sequence[str], letters: dict[str, int]) -> RowNumbers:
     room = SPELLING_LENGTH - 2
-    kept = word if len(word) <= room else word[: room // 2] + word[-room // 2 :]
-    return [PADDING, *map(letters.get, kept, repeat(_UNKNOWN_LETTER)), *[PADDING] * (room + 1 - len(kept))]
+    kept = [word if len(word) <= room else word[: room // 2] + word[-room // 2 :] for word in words]
+    # numpy holds strings as code points, padded with zeros.
+    points = np.array(kept, f"U{room}").view(np.uint32).reshape(-1, room)
+    numbers = np.full(points.max() + 1, _UNKNOWN_LETTER)
+    numbers[0] = PADDING
+    for letter, number in letters.items():
+        numbers[ord(letter) : ord(letter) + 1] = number
+    return np.pad(numbers[points], ((0, 0), (1, 1)))

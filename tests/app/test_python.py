@@ -1,4 +1,5 @@
 import doctest
+import gc
 from pathlib import Path
 
 import pandas
@@ -26,6 +27,14 @@ def test_a_frame_keeps_its_ids_and_types(crf_model):
     assert tagged["id"].tolist() == [7, 7, 7, 9]
     assert tagged["status"].tolist() == ["tagged", "tagged", "empty", "failed"]
     assert tagged["day"].dtype == frame["day"].dtype
+
+
+def test_tagging_leaves_the_garbage_collector_as_it_was(crf_model):
+    model = clintag.load(crf_model)
+    for switch, is_on in ((gc.disable, False), (gc.enable, True)):
+        switch()
+        model.tag(NOTE)
+        assert gc.isenabled() == is_on
 
 
 def test_the_spacy_component(crf_model):

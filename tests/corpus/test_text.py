@@ -1,3 +1,4 @@
+import re
 import textwrap
 import unicodedata
 
@@ -9,7 +10,7 @@ from clintag.corpus.errors import ClintagError
 from clintag.corpus.files import decode, replacing
 from clintag.corpus.languages import foreign_language, get_language, likely_language
 from clintag.corpus.sentences import MAX_SENTENCE, Splitter
-from clintag.corpus.tokens import tokenize, words
+from clintag.corpus.tokens import _ANY_TOKEN, tokenize, words
 
 PROSE = (
     "La biopsia de la lesión del húmero izquierdo fue informada como un sarcoma de Ewing con amplias zonas de "
@@ -37,6 +38,11 @@ def test_letters_digits_and_marks_are_split_apart():
         "5",
         ")",
     ]
+
+
+@given(st.text("aZéñÉß²1_ ,.\n\u0301\u00ad"))
+def test_the_shortcut_for_ordinary_words_cuts_the_same_tokens(text):
+    assert [token[:2] for token in tokenize(text)] == [match.span() for match in re.finditer(_ANY_TOKEN, text)]
 
 
 @pytest.mark.parametrize(

@@ -48,3 +48,14 @@ def test_states_and_span_scores_agree(width, blind, settings, device):
     assert found == pytest.approx(states[batch.mask].cpu().numpy(), abs=1e-5 if device == "cpu" else 2e-3)
     scores = network.span_scorer(states, batch.mask)[0][0, 0].cpu().numpy()
     assert predictor.span_scores(found[[0] * 4], found[:4], np.arange(4)) == pytest.approx(scores, abs=2e-3)
+
+
+def test_a_spelling_is_padded_and_keeps_both_ends_of_a_long_word():
+    tokens = tokenize("Ba𝄞 " + "a" * 30 + "b" * 30)
+    embedded = Embedded(np.zeros((1, 1), np.float16), np.zeros(3, np.intp))
+    table = TokenTable([Reading(tokens, [(0, 3)], [])], embedded, Vocabulary({"a": 2, "b": 3, "α": 4}, {"glued": 1}))
+    assert table.spellings(table.forms[1:]).tolist() == [
+        [0, 3, 2, *[0] * 17],
+        [0, 1, *[0] * 18],
+        [0, *[2] * 9, *[3] * 9, 0],
+    ]
