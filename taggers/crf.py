@@ -14,7 +14,7 @@ from clintag.corpus.files import read_json, write_json
 from clintag.corpus.languages import Language
 from clintag.corpus.sentences import Splitter
 from clintag.corpus.settings import require_positive, require_share
-from clintag.corpus.tokens import Sentence
+from clintag.corpus.tokens import Sentence, tokenize
 from clintag.features.dictionary import longest_matches
 from clintag.features.handcrafted import Group, Handcrafted, Rows
 from clintag.features.resources import Resources
@@ -37,9 +37,9 @@ class CrfSettings:
     c1: float = 0.06
     c2: float = 0.3
     iterations: int = 70
-    # With word clusters and many mentions, training and tagging pass over the text that plainly holds none.
+    # With word clusters and many mentions, tagging passes over the text that plainly holds none.
     sieve: bool = True
-    # Without a sieve, the share kept of the sentences in which neither the annotators nor the dictionary saw anything.
+    # The share kept of the sentences in which neither the annotators nor the dictionary saw anything.
     empty_sentences: float = 0.35
     threshold: float = 0.35
     # The published run 2: words left outside get their dictionary label.
@@ -89,14 +89,10 @@ class CrfTagger(Tagger):
 
         def examples(innermost: bool) -> Iterator[tuple[Rows, list[str]]]:
             names, chance = spans.tag_names(labels), random.Random(resources.seed)
-            for document in documents:
-                excerpts = list(worth_reading(document.text, splitter, features, sieve, document.mentions))
-                its_gold = spans.gold_spans(document, [excerpt.tokens for excerpt in excerpts], labels)
-                for rows, found in zip(features.rows_of(document, excerpts, True), its_gold, strict=True):
+            for document, its_sentences, its_gold in zip(documents, sentences, gold, strict=True):
+                for rows, found in zip(features.rows(document, its_sentences, True), its_gold, strict=True):
                     # The innermost model is only asked about text that holds a mention.
-                    if found or (
-                        not innermost and (sieve or _has_match(rows) or chance.random() < settings.empty_sentences)
-                    ):
+                    if found or (not innermost and (_has_match(rows) or chance.random() < settings.empty_sentences)):
                         yield rows, [names[tag] for tag in spans.encode(found, len(rows), innermost)]
 
         paths = [resources.workspace / f"{layer}.crfsuite" for layer in LAYERS[: 1 + spans.often_overlap(every_gold)]]
@@ -114,7 +110,8 @@ class CrfTagger(Tagger):
 
         # Excerpts get their own parts of speech, so that cross-validation scores what a saved model does.
         document = replace(document, pos=None) if self.sieve else document
-        excerpts = list(worth_reading(document.text, self.splitter, self.features, self.sieve))
+        tokens = tokenize(document.text)
+        excerpts = list(worth_reading(tokens, self.splitter.bounds(document.text, tokens), self.features, self.sieve))
         for (sentence, _, _), rows in zip(excerpts, self.features.rows_of(document, excerpts), strict=True):
             items = pycrfsuite.ItemSequence(rows)
             chances = self.layers[0].span_chances(items)

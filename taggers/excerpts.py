@@ -1,12 +1,10 @@
-"""The parts of a text that the CRF reads, and learns from. Its features reach only a few words."""
+"""The parts of a text that the CRF reads. Its features reach only a few words, so it can skip the rest."""
 
-from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Iterator, Sequence
 from itertools import compress
 
-from clintag.corpus.document import Mention
-from clintag.corpus.sentences import Splitter
-from clintag.corpus.tokens import Sentence, tokenize
+from clintag.corpus.sentences import Bounds
+from clintag.corpus.tokens import Sentence, Tokens
 from clintag.features.embeddings import Embedded
 from clintag.features.handcrafted import Excerpt, Handcrafted
 from clintag.taggers.sieve import Sieve
@@ -14,7 +12,7 @@ from clintag.taggers.spans import Span
 
 _ENOUGH_MENTIONS = 2000
 # The sieve's log-odds from which a token is read, with so many tokens before and after it.
-_THRESHOLD = -0.5
+_THRESHOLD = -1.5
 _BEFORE, _AFTER = 4, 5
 
 
@@ -28,12 +26,7 @@ def fit_sieve(
     return Sieve.fit(_embedded(words, features), list(map(len, sentences)), gold, seed)
 
 
-def worth_reading(
-    text: str, splitter: Splitter, features: Handcrafted, sieve: Sieve | None, known: Sequence[Mention] = ()
-) -> Iterator[Excerpt]:
-    """Without a sieve, every sentence. `known` mentions are read whatever the sieve says."""
-    tokens = tokenize(text)
-    bounds = splitter.bounds(text, tokens)
+def worth_reading(tokens: Tokens, bounds: Bounds, features: Handcrafted, sieve: Sieve | None) -> Iterator[Excerpt]:
     if not (sieve and bounds):
         yield from (Excerpt.whole(tokens[start:end]) for start, end in bounds)
         return
@@ -43,8 +36,6 @@ def worth_reading(
         stem_of = {word: features.language.stem(word) for word in set(tokens.words)}
         for term in lexicon.matches(list(map(stem_of.__getitem__, tokens.words))):
             flags[term.start : term.end] = True
-    for mention in known:
-        flags[bisect_right(tokens.ends, mention.start) : bisect_left(tokens.starts, mention.end)] = True
     flagged = flags.tolist()
     for first, last in bounds:
         stretches: list[list[int]] = []
