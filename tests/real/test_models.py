@@ -25,7 +25,7 @@ def test_the_shipped_model_holds_up_however_the_text_is_typed():
         scores[name] = clintag.score(changed, model.predict(changed))["measures"]
         assert not any(model.objection(document.text) for document in changed)
     clean = scores["as published"]
-    assert clean["exact"]["f1"] >= 0.845
+    assert clean["exact"]["f1"] >= 0.855
     assert clean["with_codes"]["f1"] >= 0.795
     assert all(
         each[name]["f1"] >= clean[name]["f1"] - 0.02 for each in scores.values() for name in ("exact", "with_codes")
