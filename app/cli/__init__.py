@@ -1,5 +1,6 @@
 """The command line. Each command imports what it needs when it runs, so that --help is instant."""
 
+import io
 import logging
 import os
 import sys
@@ -27,6 +28,9 @@ for command in (
 
 
 def main() -> None:
+    # As the files are, whatever the locale: it may have no accents.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors=sys.stdout.errors)
     log = logging.getLogger("clintag")
     log.handlers = [logging.StreamHandler()]
     log.setLevel(logging.INFO)

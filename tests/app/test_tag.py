@@ -1,5 +1,6 @@
 import csv
 import json
+import os
 import socket
 import subprocess
 import sys
@@ -48,6 +49,13 @@ def test_jsonl_from_any_encoding(tag, encoding):
     (record,) = tag("note.txt", "--format", "jsonl").records
     found = [(NOTE[m["start"] : m["end"]], m["codes"], m["histology"], m["assertion"]) for m in record["mentions"]]
     assert found == [("adenocarcinoma", ["8140/3"], "8140", "affirmed"), ("metástasis", ["8000/6"], "8000", "negated")]
+
+
+@pytest.mark.parametrize("options", [[], ["--format", "csv"], ["--format", "jsonl"]])
+def test_standard_output_is_utf8_in_an_ascii_locale(crf_model, options):
+    command = [sys.executable, "-m", "clintag", "tag", "-", "--model", crf_model, *options]
+    locale = {**os.environ, "LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    assert "metástasis".encode() in subprocess.check_output(command, input=NOTE.encode(), env=locale)
 
 
 def test_standard_input_and_no_heavy_import_for_help(crf_model):
