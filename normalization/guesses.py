@@ -77,9 +77,11 @@ class Guesser:
     def codes(self, guess: Guess, suggested: Sequence[str]) -> list[str]:
         leaders = [*guess.leaders[0].tolist(), *guess.leaders[1:, :3].ravel().tolist()]
         codes = []
-        for histology in dict.fromkeys([*(self._values[at] for at in leaders), *suggested]):
+        for place, histology in enumerate(dict.fromkeys([*(self._values[at] for at in leaders), *suggested])):
             usual = [behaviour + guess.endings[0][1:] for behaviour in self.parts.behaviours.get(histology, ())]
-            codes += [f"{histology}/{ending}" for ending in guess.endings + usual]
+            # A code whose histology and ending are both long shots is hardly ever the answer.
+            endings = guess.endings[: max(_ENDINGS - place, 1)]
+            codes += [f"{histology}/{ending}" for ending in endings + usual]
         return codes
 
     def evidence(self, guess: Guess, codes: Sequence[str]) -> NDArray[np.float32]:
