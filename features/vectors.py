@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import repeat
+from itertools import pairwise, repeat
 from pathlib import Path
 from typing import Any, Self
 
@@ -111,14 +111,18 @@ class WordVectors:
     def of_words(self, words: Sequence[str]) -> Floats:
         rows = np.fromiter(map(self._row_of.get, words, repeat(-1)), np.intp)
         vectors = self.rows[rows].astype(np.float32)
-        for index in np.flatnonzero(rows < 0).tolist():
-            vectors[index] = self._from_ngrams(words[index])
+        if unknown := np.flatnonzero(rows < 0).tolist():
+            vectors[unknown] = self._from_ngrams([words[index] for index in unknown])
         return standardized(vectors)
 
-    def _from_ngrams(self, word: str) -> Floats:
-        buckets = len(self.rows) - len(self.words)
-        rows = [len(self.words) + code % buckets for code in ngram_hashes(word)] if buckets else []
-        return self.scales[rows] @ self.rows[rows]
+    def _from_ngrams(self, words: Sequence[str]) -> Floats:
+        vectors = np.zeros((len(words), self.width), np.float32)
+        if buckets := len(self.rows) - len(self.words):
+            hashes, bounds = ngram_hashes(words)
+            rows = len(self.words) + hashes % buckets
+            for vector, (start, end) in zip(vectors, pairwise(bounds), strict=True):
+                vector[:] = self.scales[rows[start:end]] @ self.rows.take(rows[start:end], axis=0)
+        return vectors
 
     def save(self, folder: Path) -> None:
         write_json(folder / "words.json", self.words)
@@ -141,15 +145,22 @@ def standardized(vectors: Floats) -> Floats:
     return vectors / (np.sqrt(np.mean(vectors * vectors, axis=1, keepdims=True)) + 1e-6)
 
 
-def ngram_hashes(word: str) -> list[int]:
-    """fastText's hash (FNV-1a, with signed bytes) of each n-gram, so that tagging does without gensim."""
-    letters = [letter.encode() for letter in f"<{word}>"]
-    hashes = []
-    for start in range(len(letters)):
-        code = 2166136261
-        for size, letter in enumerate(letters[start : start + _NGRAM_SIZES[-1]], 1):
-            for byte in letter:
-                code = ((code ^ (byte if byte < 128 else byte | 0xFFFFFF00)) * 16777619) & 0xFFFFFFFF
-            if size in _NGRAM_SIZES:
-                hashes.append(code)
-    return hashes
+def ngram_hashes(words: Sequence[str]) -> tuple[NDArray[np.intp], list[int]]:
+    """fastText's hash (FNV-1a, with signed bytes) of each n-gram, and the bounds of each word's hashes.
+
+    So tagging does without gensim.
+    """
+    data = np.frombuffer("".join(f"<{word}>" for word in words).encode(), np.int8)
+    # Where each letter's bytes start: those that go on a letter lie below -64.
+    firsts = np.flatnonzero(data >= -64)
+    sizes = np.diff(firsts, append=len(data))
+    ends = np.cumsum([len(word) + 2 for word in words])
+    letters, hashes = np.arange(len(firsts)), [np.full(len(firsts), 2166136261, np.uint32)]
+    for ahead in range(_NGRAM_SIZES[-1]):
+        at, code = np.minimum(letters + ahead, letters[-1]), hashes[-1]
+        for byte in range(sizes.max()):
+            mixed = (code ^ data.take(firsts[at] + byte, mode="clip").astype(np.uint32)) * np.uint32(16777619)
+            code = np.where(byte < sizes[at], mixed, code)
+        hashes.append(code)
+    fits = letters[:, None] + _NGRAM_SIZES <= np.repeat(ends, np.diff(ends, prepend=0))[:, None]
+    return np.stack(hashes[_NGRAM_SIZES[0] :], 1)[fits].astype(np.intp), [0, *np.cumsum(fits.sum(1))[ends - 1].tolist()]

@@ -97,13 +97,14 @@ class Predictor:
     def _spelled(self, spellings: RowNumbers) -> Floats:
         letters, filters = self._weights["spelling.letters.weight"], self._weights["spelling.filters.weight"].T
         lengths = np.count_nonzero(spellings, axis=1)
+        longest_first = np.argsort(-lengths)
         best = np.full((len(spellings), self.settings.character_filters), -np.inf, np.float32)
         for start in range(spellings.shape[1] - LETTER_WINDOW + 1):
             # Past its word's end, one window of padding is like the next.
-            words = np.flatnonzero(start <= lengths + 1)
+            words = longest_first[: np.count_nonzero(start <= lengths + 1)]
             windows = letters.take(spellings[words, start : start + LETTER_WINDOW], axis=0)
-            best[words] = np.maximum(best[words], windows.reshape(-1, len(filters)) @ filters)
-        return best + self._weights["spelling.filters.bias"]
+            np.maximum(best[: len(words)], windows.reshape(-1, len(filters)) @ filters, out=best[: len(words)])
+        return best[longest_first.argsort()] + self._weights["spelling.filters.bias"]
 
     def _linear(self, name: str, inputs: Floats) -> Floats:
         return inputs @ self._weights[f"{name}.weight"].T + self._weights[f"{name}.bias"]

@@ -22,9 +22,11 @@ def stack(folder, *settings, texts=TEXTS):
     return Stack.fit(settings, texts, Resources(get_language("es"), folder, folder / "cache", device="cpu"))
 
 
-@given(st.text("abñ€𝛂1", min_size=1, max_size=9))
-def test_ngrams_hash_as_in_fasttext(word):
-    assert sorted(ngram_hashes(word)) == sorted(map(ft_hash_bytes, compute_ngrams_bytes(word, 3, 6)))
+@given(st.lists(st.text("abñ€𝛂1", min_size=1, max_size=9), min_size=1, max_size=4))
+def test_ngrams_hash_as_in_fasttext(words):
+    hashes, bounds = ngram_hashes(words)
+    for word, start, end in zip(words, bounds[:-1], bounds[1:], strict=True):
+        assert sorted(hashes[start:end]) == sorted(map(ft_hash_bytes, compute_ngrams_bytes(word, 3, 6)))
 
 
 def test_training_text_is_folded_and_loses_its_urls():
