@@ -1,6 +1,5 @@
 """Reading text, and writing files and folders whole or not at all."""
 
-import glob
 import json
 import os
 import re
@@ -76,10 +75,10 @@ def write_text(path: Path, text: str) -> None:
 
 
 @contextmanager
-def staging(path: Path) -> Iterator[Path]:
-    """Yield a hidden sibling of `path` to build a file or folder at. What is left there is removed."""
+def staging(path: Path, scratch: Path | None = None) -> Iterator[Path]:
+    """Yield a hidden path, in `scratch` or else beside `path`, to build at. What is left there is removed."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{path.name}.partial-{os.getpid()}")
+    partial = (scratch or path.parent) / f".{path.name}.partial-{os.getpid()}"
     try:
         yield partial
     finally:
@@ -87,10 +86,10 @@ def staging(path: Path) -> Iterator[Path]:
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
+def replacing(path: Path, scratch: Path | None = None) -> Iterator[Path]:
     """As `staging`, and what was built becomes `path` on success."""
     path = path.resolve()
-    with staging(path) as partial:
+    with staging(path, scratch) as partial:
         yield partial
         outdated = partial.with_name(partial.name + "-old")
         if partial.is_dir() and path.is_dir():
@@ -99,9 +98,9 @@ def replacing(path: Path) -> Iterator[Path]:
         _remove(outdated)
 
 
-def remove_leftovers(path: Path) -> None:
-    """What a killed run had staged for `path`."""
-    for partial in path.resolve().parent.glob(f".{glob.escape(path.resolve().name)}.partial-*[0-9]"):
+def remove_leftovers(scratch: Path) -> None:
+    """What a killed run had staged in this folder."""
+    for partial in scratch.glob(".*.partial-*[0-9]"):
         _remove(partial)
 
 

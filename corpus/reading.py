@@ -37,7 +37,8 @@ def find_notes(inputs: Sequence[Path], suffixes: Collection[str] = (".txt",)) ->
             found = [given]
         else:
             raise ClintagError(f"{given}: no such file or folder. Check the path.")
-        paths.update((path.parent.resolve() / path.name, path) for path in found)
+        folders = {folder: folder.resolve() for folder in {path.parent for path in found}}
+        paths.update((folders[path.parent] / path.name, path) for path in found)
     return dict(zip(_distinct_ids(list(paths)), paths.values(), strict=True))
 
 

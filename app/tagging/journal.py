@@ -1,14 +1,12 @@
 """The results so far of a long run, from which it resumes."""
 
-import json
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from clintag.corpus.errors import ClintagError
 from clintag.corpus.files import read_json, remove_leftovers, write_json
-from clintag.corpus.records import Record
 
 
 class Journal:
@@ -27,7 +25,7 @@ class Journal:
         elif not about.exists() and any(self.folder.glob("[!.]*")):
             raise ClintagError(f"{self.folder}: this folder is needed for the run's progress. Choose another --out.")
         write_json(about, run)
-        remove_leftovers(out)
+        remove_leftovers(self.folder)
         self.batches = 0
         with self._path.open("a+b") as file:
             file.seek(0)
@@ -37,17 +35,20 @@ class Journal:
                     self.batches, whole = self.batches + 1, whole + len(line)
             file.truncate(whole)
 
-    def add(self, records: list[Record]) -> None:
+    def continued(self, new: Iterable[bytes]) -> Iterator[bytes]:
+        """The lines so far, and then each new one once it is safely stored."""
+        with self._path.open("rb") as lines:
+            yield from lines
+        for line in new:
+            self.add(line)
+            yield line
+
+    def add(self, line: bytes) -> None:
         with self._path.open("ab") as file:
-            file.write(json.dumps(records, ensure_ascii=False).encode(errors="replace") + b"\n")
+            file.write(line + b"\n")
             file.flush()
             os.fsync(file.fileno())
         self.batches += 1
-
-    def records(self) -> Iterator[Record]:
-        with self._path.open("rb") as lines:
-            for line in lines:
-                yield from json.loads(line)
 
     def remove(self) -> None:
         shutil.rmtree(self.folder)

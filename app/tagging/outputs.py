@@ -77,9 +77,9 @@ class Output:
             self._write_text(records, model, sys.stdout)
         elif self.format in _FOLDERS:
             tagged = (as_document(record) for record in records if not record["error"])
-            write_folder(tagged, self.path, self.force, model, official=self.format == "cantemist")
+            write_folder(tagged, self.path, self.force, model, self.format == "cantemist", scratch)
         else:
-            with replacing(self.path) as partial:
+            with replacing(self.path, scratch) as partial:
                 types = column_types(self.per, self.keep)
                 if self.format == "xlsx":
                     sheets.write_workbook(self._rows(records), types, partial, scratch)
@@ -111,14 +111,19 @@ class Output:
 
 
 def write_folder(
-    documents: Iterable[Document], folder: Path, force: bool, model: str = "", official: bool = False
+    documents: Iterable[Document],
+    folder: Path,
+    force: bool,
+    model: str = "",
+    official: bool = False,
+    scratch: Path | None = None,
 ) -> None:
     """A `.txt` and an `.ann` for each document. In a folder that exists, other files stay."""
     if not (folder.is_dir() and any(folder.iterdir())):
-        with replacing(folder) as partial:
+        with replacing(folder, scratch) as partial:
             _fill(partial, documents, model, official)
         return
-    with staging(folder.resolve()) as partial:
+    with staging(folder.resolve(), scratch) as partial:
         _fill(partial, documents, model, official)
         moves = {path: folder / path.relative_to(partial) for path in partial.rglob("*") if path.is_file()}
         # A text that is already there, such as the input itself, stays as it was saved.

@@ -1,5 +1,6 @@
 """One run of `clintag tag`: streaming, in parallel, in input order, and resumable."""
 
+import json
 import logging
 import os
 import sys
@@ -54,8 +55,7 @@ def tag_inputs(
     batches = chain([first], batches)
     statuses: Counter[str] = Counter()
     if not output.path:
-        tagged = chain.from_iterable(_tagged(batches, choice, output.needs_text, jobs))
-        output.write(_counted(tagged, statuses), model)
+        output.write(_records(_tagged(batches, choice, output.needs_text, jobs), statuses), model)
         return statuses
     settings = [replace(choice, folder=Path()), *map(_stamp, filter(None, [choice.terminology, *choice.cues]))]
     run = {
@@ -69,11 +69,9 @@ def tag_inputs(
             log.info("Resuming an unfinished run")
         total = None if any(map(is_table, files.values())) else len(files)
         with _progress() as progress:
-            task = progress.add_task("Notes", total=total, completed=sum(map(len, islice(batches, journal.batches))))
-            for records in _tagged(batches, choice, output.needs_text, jobs):
-                journal.add(records)
-                progress.advance(task, len(records))
-        output.write(_counted(journal.records(), statuses), model, journal.folder)
+            tagged = _tagged(islice(batches, journal.batches, None), choice, output.needs_text, jobs)
+            records = _records(journal.continued(tagged), statuses)
+            output.write(progress.track(records, total, description="Notes"), model, journal.folder)
     except ClintagError:
         if not journal.batches:
             journal.remove()
@@ -82,7 +80,7 @@ def tag_inputs(
     return statuses
 
 
-def _tagged(batches: Iterable[list[Note]], choice: ModelChoice, with_text: bool, jobs: int) -> Iterator[list[Record]]:
+def _tagged(batches: Iterable[list[Note]], choice: ModelChoice, with_text: bool, jobs: int) -> Iterator[bytes]:
     if jobs == 1:
         return (_tag_batch(choice, batch, with_text) for batch in batches)
     from joblib import Parallel, delayed
@@ -91,8 +89,9 @@ def _tagged(batches: Iterable[list[Note]], choice: ModelChoice, with_text: bool,
     return pool(delayed(_tag_batch)(choice, batch, with_text) for batch in batches)
 
 
-def _tag_batch(choice: ModelChoice, notes: list[Note], with_text: bool) -> list[Record]:
-    return tag_notes(_loaded(choice), notes, with_text)
+def _tag_batch(choice: ModelChoice, notes: list[Note], with_text: bool) -> bytes:
+    """The records as one line of JSON, which is quick to pass between processes and is what the journal keeps."""
+    return json.dumps(tag_notes(_loaded(choice), notes, with_text), ensure_ascii=False).encode(errors="replace")
 
 
 @cache
@@ -102,8 +101,8 @@ def _loaded(choice: ModelChoice) -> Model:
     return load_model(choice.folder, choice.terminology, choice.cues, choice.device, choice.any_language)
 
 
-def _counted(records: Iterable[Record], statuses: Counter[str]) -> Iterator[Record]:
-    for record in records:
+def _records(batches: Iterable[bytes], statuses: Counter[str]) -> Iterator[Record]:
+    for record in chain.from_iterable(map(json.loads, batches)):
         statuses[record["status"]] += 1
         if record["error"]:
             log.error("%s", _failure(record["origin"], record["id"], record["error"]))
@@ -118,7 +117,8 @@ def _stamp(path: Path) -> tuple[object, ...]:
     """Changes when the file does. What is not a plain file, such as standard input, never repeats."""
     if not path.is_file():
         return (os.urandom(8),)
-    return str(path.resolve()), path.stat().st_size, path.stat().st_mtime_ns
+    status = path.stat()
+    return os.path.abspath(path), status.st_size, status.st_mtime_ns
 
 
 def _progress() -> Progress:

@@ -185,13 +185,13 @@ def test_two_jobs_give_the_same_file(tag, many):
 def test_a_full_disk_leaves_no_output_and_the_run_resumes(tag, cli, many, neural_model, monkeypatch):
     add, added = Journal.add, []
 
-    def add_until_full(journal, records):
-        added.append(len(records))
+    def add_until_full(journal, line):
+        added.append(len(json.loads(line)))
         if len(added) == 3:
             with (journal.folder / "results.jsonl").open("ab") as file:
                 file.write(b'[{"id": "half')
             raise OSError(28, "No space left on device")
-        add(journal, records)
+        add(journal, line)
 
     monkeypatch.setattr(Journal, "add", add_until_full)
     tag("many.jsonl", "--out", "out.csv").refused("No space left")

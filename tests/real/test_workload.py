@@ -33,7 +33,7 @@ def test_a_run_killed_at_random_moments_ends_as_an_unbroken_one(tmp_path):
                 time.sleep(0.01)
             time.sleep(chance.uniform(0, 0.5))
             process.kill()
-        assert not out.exists()
+        assert {path.name for path in tmp_path.iterdir()} == {"notes.parquet", "unbroken.csv", "killed.csv.work"}
     subprocess.run([*command, out], check=True)
     assert out.read_bytes() == (tmp_path / "unbroken.csv").read_bytes()
 
