@@ -1,13 +1,12 @@
 """The parts of a text that the CRF reads. Its features reach only a few words, so it can skip the rest."""
 
 from collections.abc import Collection, Iterator, Sequence
-from itertools import compress
 
 from clintag.corpus.sentences import Bounds
 from clintag.corpus.tokens import Sentence, Tokens
 from clintag.features.embeddings import Embedded
 from clintag.features.handcrafted import Excerpt, Handcrafted
-from clintag.taggers.sieve import Sieve
+from clintag.taggers.sieve import Sieve, stretches
 from clintag.taggers.spans import Span
 
 _ENOUGH_MENTIONS = 2000
@@ -30,20 +29,15 @@ def worth_reading(tokens: Tokens, bounds: Bounds, features: Handcrafted, sieve: 
     if not (sieve and bounds):
         yield from (Excerpt.whole(tokens[start:end]) for start, end in bounds)
         return
-    flags = sieve.odds(_embedded(tokens.words, features), [end - start for start, end in bounds]) >= _THRESHOLD
+    lengths = [end - start for start, end in bounds]
+    flags = sieve.odds(_embedded(tokens.words, features), lengths) >= _THRESHOLD
     # The sieve knows only the corpus, so the lexicon's terms are read too.
     if lexicon := features.dictionary and features.dictionary.lexicon:
         stem_of = {word: features.language.stem(word) for word in set(tokens.words)}
         for term in lexicon.matches(list(map(stem_of.__getitem__, tokens.words))):
             flags[term.start : term.end] = True
-    flagged = flags.tolist()
-    for first, last in bounds:
-        stretches: list[list[int]] = []
-        for at in compress(range(first, last), flagged[first:last]):
-            if not stretches or at - _BEFORE > stretches[-1][1]:
-                stretches.append([max(at - _BEFORE, first), at])
-            stretches[-1][1] = min(at + 1 + _AFTER, last)
-        yield from (Excerpt(tokens[start:end], start - first, last - first) for start, end in stretches)
+    for number, start, end in stretches(flags, lengths, _BEFORE, _AFTER):
+        yield Excerpt(tokens[start:end], start - bounds[number][0], lengths[number])
 
 
 def _embedded(words: Sequence[str], features: Handcrafted) -> Embedded:

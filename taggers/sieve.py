@@ -1,4 +1,4 @@
-"""A cheap first look, at three word vectors at a time, which passes over sentences that plainly hold no mention."""
+"""A cheap first look, at three word vectors at a time, which finds the few stretches that may hold a mention."""
 
 import warnings
 from collections.abc import Collection, Sequence
@@ -18,8 +18,6 @@ _WINDOW = (-1, 0, 1)
 _UNITS = 32
 # Tokens outside mentions that are shown for each one inside.
 _NEGATIVES = 4
-# The log-odds, under that sampling, from which a token makes its sentence worth reading.
-_THRESHOLD = 0.5
 
 
 @dataclass(frozen=True)
@@ -45,12 +43,8 @@ class Sieve:
         hidden = net.coefs_[0].reshape(len(_WINDOW), -1, _UNITS)
         return cls({"hidden": hidden, "bias": net.intercepts_[0], "out": net.coefs_[1], "base": net.intercepts_[1]})
 
-    def passes(self, tokens: Embedded, lengths: Sequence[int]) -> list[bool]:
-        if not lengths:
-            return []
-        return (np.maximum.reduceat(self.odds(tokens, lengths), np.cumsum(lengths) - lengths) >= _THRESHOLD).tolist()
-
     def odds(self, tokens: Embedded, lengths: Sequence[int]) -> NDArray[np.float32]:
+        """The log-odds, under the sampling of `fit`, that each token lies in a mention."""
         projected = tokens.vectors.astype(np.float32) @ self.arrays["hidden"] + self.arrays["bias"] / len(_WINDOW)
         hidden, *others = (each.take(at, axis=0) for each, at in zip(projected, _windows(tokens, lengths), strict=True))
         for other in others:
@@ -63,6 +57,15 @@ class Sieve:
     @classmethod
     def load(cls, folder: Path) -> Self | None:
         return cls(load_file(folder / _FILE)) if (folder / _FILE).exists() else None
+
+
+def stretches(flags: NDArray[np.bool_], lengths: Sequence[int], before: int, after: int) -> list[tuple[int, int, int]]:
+    """The flagged tokens with so many around them, joined where they meet: each stretch's sentence, start and end."""
+    at, limits = np.flatnonzero(flags), np.cumsum([0, *lengths])
+    sentences = limits.searchsorted(at, "right") - 1
+    starts, ends = np.maximum(at - before, limits[sentences]), np.minimum(at + 1 + after, limits[sentences + 1])
+    opens = (np.diff(sentences, prepend=-1) > 0) | (starts > np.roll(ends, 1))
+    return list(zip(sentences[opens].tolist(), starts[opens].tolist(), ends[np.roll(opens, -1)].tolist(), strict=True))
 
 
 def _windows(tokens: Embedded, lengths: Sequence[int]) -> NDArray[np.intp]:

@@ -63,7 +63,7 @@ class NeuralSettings:
     # every second one is blind to `features`, and every second pair reads only the first embedding.
     networks: int = 2
     threshold: float = 0.5
-    # A sieve passes over the sentences that plainly hold no mention.
+    # A sieve passes over the text that plainly holds no mention.
     sieve: bool = False
     network: NetworkSettings = field(default_factory=NetworkSettings)
     schedule: Schedule = field(default_factory=Schedule)

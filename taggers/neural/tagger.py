@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
-from itertools import compress
 from pathlib import Path
 from typing import Self
 
+import numpy as np
 from safetensors.numpy import load_file, save_file
 
 from clintag.corpus.document import Document, Mention
@@ -19,7 +19,10 @@ from clintag.taggers.neural.predictor import Predictor
 from clintag.taggers.neural.reader import Reader
 from clintag.taggers.neural.settings import NeuralSettings
 from clintag.taggers.protocol import Epoch, Tagger
-from clintag.taggers.sieve import Sieve
+from clintag.taggers.sieve import Sieve, stretches
+
+# The sieve's log-odds from which a token is read, with so many tokens on either side.
+_FLAGGED, _CONTEXT = -0.5, 6
 
 
 @dataclass
@@ -59,9 +62,11 @@ class NeuralTagger(Tagger):
 
     def _chances(self, table: TokenTable) -> dict[spans.Span, float]:
         sentences = table.sentences
-        if self.sieve:
-            passes = self.sieve.passes(Embedded(table.vectors, table.vector_numbers[1:]), list(map(len, sentences)))
-            sentences = list(compress(sentences, passes))
+        if self.sieve and sentences:
+            lengths = list(map(len, sentences))
+            flags = self.sieve.odds(Embedded(table.vectors, table.vector_numbers[1:]), lengths) >= _FLAGGED
+            rows = np.arange(1, len(table.tokens))
+            sentences = [rows[start:end] for _, start, end in stretches(flags, lengths, _CONTEXT, _CONTEXT)]
         chances = self.networks[0].chances(table, sentences)
         for network in self.networks[1:]:
             for span, chance in network.chances(table, sentences).items():

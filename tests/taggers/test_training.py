@@ -1,3 +1,4 @@
+import re
 import subprocess
 import sys
 from dataclasses import replace
@@ -5,6 +6,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
+from hypothesis import given
+from hypothesis import strategies as st
 
 import clintag
 from clintag.corpus.document import Document, Mention
@@ -24,7 +27,7 @@ from clintag.taggers.neural import fitting
 from clintag.taggers.neural.tagger import NeuralTagger
 from clintag.taggers.neural.terminology import as_document
 from clintag.taggers.neural.training import Trainer
-from clintag.taggers.sieve import Sieve
+from clintag.taggers.sieve import Sieve, stretches
 from clintag.taggers.spans import select
 from clintag.taggers.storage import load_tagger, save_tagger
 from tests.samples import FILLERS, NOTE, TINY, corpus, marked, spans
@@ -92,14 +95,26 @@ def test_stacking_and_several_networks_survive_saving(tmp_path):
     assert load_tagger(tmp_path / "saved", SPANISH, "cpu").propose(corpus(2)) == tagger.propose(corpus(2))
 
 
-def test_the_sieve_skips_empty_sentences_and_changes_no_mention(tmp_path):
+def test_the_sieve_skips_empty_text_and_changes_no_mention(tmp_path):
     quick = fit(tmp_path / "work", corpus(), epochs=10, networks=2, sieve=True)
     save_tagger(quick, tmp_path / "saved")
     quick, gold = load_tagger(tmp_path / "saved", SPANISH, "cpu"), corpus(8, seed=2)
     assert list(map(spans, quick.tag(gold))) == list(map(spans, replace(quick, sieve=None).tag(gold)))
+    deaf = replace(quick, sieve=Sieve({**quick.sieve.arrays, "base": np.float32(-1000)}))
+    assert not any(document.mentions for document in deaf.tag(gold))
     (reading,) = quick.reader.read([Document("a", NOTE)])
     embedded, lengths = quick.reader.stack.embed_frozen([reading.tokens]), list(map(len, reading.sentences()))
-    assert quick.sieve.passes(embedded, lengths) == [True, False, True]
+    assert {number for number, _, _ in stretches(quick.sieve.odds(embedded, lengths) > 0, lengths, 0, 0)} == {0, 2}
+
+
+@given(st.lists(st.lists(st.booleans(), min_size=1, max_size=9), min_size=1, max_size=4), st.integers(0, 3))
+def test_stretches_are_the_runs_of_tokens_near_a_flag_of_their_sentence(sentences, before):
+    expected, first = [], 0
+    for number, flags in enumerate(sentences):
+        near = "".join(" x"[any(flags[max(at - 1, 0) : at + before + 1])] for at in range(len(flags)))
+        expected += [(number, first + run.start(), first + run.end()) for run in re.finditer("x+", near)]
+        first += len(flags)
+    assert stretches(np.concatenate(sentences), list(map(len, sentences)), before, after=1) == expected
 
 
 def test_on_a_large_corpus_the_networks_see_different_inputs(tmp_path, monkeypatch):
