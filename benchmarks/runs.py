@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
+from clintag.corpus.document import Document
+from clintag.corpus.reading import find_notes, read_notes
 from clintag.eval.report import SUMMARY, Report
 
 REPORTS = Path("reports/benchmark")
@@ -47,6 +49,13 @@ class Runs:
     def lexicon(self) -> tuple[str, Path]:
         """The French lexicon cannot be downloaded; put your own UMLS extract at this path."""
         return "--lexicon", self.data / "lexicons/fr.tsv"
+
+    @property
+    def background_folder(self) -> Path:
+        return self.data / "cantemist/background-set"
+
+    def background(self) -> list[Document]:
+        return list(read_notes(find_notes([self.background_folder])))
 
     def clintag(self, *arguments: object, stdout: object = sys.stderr) -> None:
         command = [sys.executable, "-m", "clintag", *map(str, arguments), "--data", str(self.data)]

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from benchmarks.runs import MODELS, REPORTS, TIMED_FOLDS, Measure, Runs, measured
 from clintag.corpus.document import Document
-from clintag.corpus.reading import find_notes, read_notes
+from clintag.corpus.files import write_text
 from clintag.eval.tables import Table, figure
 from clintag.store import SHIPPED
 from clintag.training import Recipe
@@ -56,23 +56,25 @@ def speed(runs: Runs) -> Iterator[Table]:
 
 
 def long_run(runs: Runs) -> Iterator[Table]:
-    texts = [note.text for note in read_notes(find_notes([runs.data / "cantemist/background-set"]))]
-    texts = list(dict.fromkeys(texts))
+    texts = _every_case(runs)
     systems = {"spaCy NER": _peer("spacy_ner", runs), "Shipped model": System("clintag", SHIPPED)}
     rounds = [[json.loads(_tag(each, texts).last_line)["seconds"] for each in systems.values()] for _ in range(REPEATS)]
     seconds, words = list(map(median, zip(*rounds, strict=True))), sum(len(text.split()) for text in texts)
     rows = [
         [name, f"{words / own:,.0f}", f"{seconds[0] / own:.3g}"] for name, own in zip(systems, seconds, strict=True)
     ]
-    yield Table(f"Tagging {len(texts):,} background cases on one core", ["System", "Words a second", "× spaCy"], rows)
+    yield Table(f"Tagging {len(texts):,} cases on one core", ["System", "Words a second", "× spaCy"], rows)
 
 
 def jobs(runs: Runs) -> Iterator[Table]:
-    command = ("tag", runs.data / "cantemist/background-set", "--out", REPORTS / "jobs.csv", "--force", "--jobs")
+    texts, folder = _every_case(runs), REPORTS / "cases"
+    for number, text in enumerate(texts):
+        write_text(folder / f"{number}.txt", text)
+    command = ("tag", folder, "--out", REPORTS / "jobs.csv", "--force", "--jobs")
     rounds = [[measured("clintag", *command, count).seconds for count in (1, 2)] for _ in range(REPEATS)]
     one, two = map(median, zip(*rounds, strict=True))
     rows = [["1", f"{one:.1f}", "1"], ["2", f"{two:.1f}", f"{one / two:.2f}"]]
-    yield Table("The background cases, from start to exit", ["Jobs", "Seconds", "× one job"], rows)
+    yield Table(f"{len(texts):,} cases, from start to exit", ["Jobs", "Seconds", "× one job"], rows)
 
 
 def training_time(runs: Runs) -> Iterator[Table]:
@@ -100,6 +102,12 @@ def training_time(runs: Runs) -> Iterator[Table]:
 
 def _gold(runs: Runs) -> list[Document]:
     return Recipe("crf", ("cantemist",), data=str(runs.data)).with_corpus_defaults().read("dev")
+
+
+def _every_case(runs: Runs) -> list[str]:
+    """All of CANTEMIST's text that we have, each case once."""
+    annotated = Recipe("crf", ("cantemist",), data=str(runs.data)).read("fit") + _gold(runs)
+    return list(dict.fromkeys(document.text for document in annotated + runs.background()))
 
 
 def _ours(runs: Runs, name: str, documents: int, *arguments: object) -> System:

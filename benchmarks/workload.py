@@ -8,16 +8,15 @@ import pyarrow
 from pyarrow import parquet
 
 from benchmarks.runs import REPORTS, Runs, measured
-from clintag.corpus.reading import find_notes, read_notes
 from clintag.eval.tables import Table
 
 _SIZES = {"10 KB": 10**4, "1 MB": 10**6, "10 MB": 10**7}
 
 
 def workload(runs: Runs) -> Iterator[Table]:
-    folder, background = REPORTS / "workload", runs.data / "cantemist/background-set"
+    folder, background = REPORTS / "workload", runs.background_folder
     folder.mkdir(parents=True, exist_ok=True)
-    notes = pyarrow.Table.from_pylist([{"id": d.id, "text": d.text} for d in read_notes(find_notes([background]))])
+    notes = pyarrow.Table.from_pylist([{"id": d.id, "text": d.text} for d in runs.background()])
     parquet.write_table(notes, folder / "once.parquet")
     parquet.write_table(pyarrow.concat_tables([notes] * 10), folder / "tenfold.parquet", use_dictionary=False)
     cases = {
@@ -43,7 +42,7 @@ def awkward_notes(runs: Runs) -> Iterator[Table]:
     folder.mkdir(parents=True, exist_ok=True)
     example = Path("examples/nota.txt").read_text("utf-8")
     endless = " ".join(example.replace(".", "").split()) + " "
-    cases = "\n\n".join(d.text for d in read_notes(find_notes([runs.data / "cantemist/background-set"])))
+    cases = "\n\n".join(d.text for d in runs.background())
     notes = {
         "The example note": example,
         **{f"{name} of case reports": cases[:size] for name, size in _SIZES.items()},

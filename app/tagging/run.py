@@ -118,7 +118,7 @@ def _stamp(path: Path) -> tuple[object, ...]:
     if not path.is_file():
         return (os.urandom(8),)
     status = path.stat()
-    return os.path.abspath(path), status.st_size, status.st_mtime_ns
+    return str(path.absolute()), status.st_size, status.st_mtime_ns
 
 
 def _progress() -> Progress:
