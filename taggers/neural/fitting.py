@@ -36,7 +36,8 @@ def fit_tagger(documents: Sequence[Document], settings: NeuralSettings, resource
     labels = spans.labels_of(documents)
     reader, readings = Reader.fit(documents, settings, resources)
     held_groups = {d.group for d in hold_out(documents, settings.schedule.held_out, resources.seed)[1]}
-    held = [document.group in held_groups and len(documents) >= 10 for document in documents]
+    can_hold = settings.schedule.held_out > 0 and len(documents) >= 10
+    held = [can_hold and document.group in held_groups for document in documents]
     most_terms = int(settings.schedule.terms * sum(len(document.mentions) for document in documents))
     annotated = list(compress(documents, map(not_, held)))
     names = terminology.as_document(resources.terminology, annotated, labels, most_terms)
@@ -65,13 +66,14 @@ def fit_tagger(documents: Sequence[Document], settings: NeuralSettings, resource
         for rows, found in zip(table.sentences, gold, strict=True)
     ]
     spare = len(table.tokens) >= _ENOUGH_TO_SPARE_INPUTS
+    judged = sum(len(document.mentions) for document in judge.documents)
     for number in range(settings.networks):
         seed = 1000 * resources.seed + number
         torch.manual_seed(seed)
         blind, light = spare and number % 2 == 1, spare and number % 4 >= 2
         seen = sum(embedding.width for embedding in reader.stack.embeddings[: 1 if light else None])
         network = Network(settings.network, replace(sizes, vectors=seen), blind, reader.stack.tuned)
-        trainer = Trainer(network, Examples(table, examples, sizes, settings.schedule), device, seed)
+        trainer = Trainer(network, Examples(table, examples, sizes, settings.schedule), device, seed, judged)
         checkpoint = resources.workspace / f"checkpoint-{number + 1}.pt"
         tagger.curves.append(trainer.run(lambda each: held_out_f1(tagger, each, judge), checkpoint))
         # Weights are stored in half precision, and what is scored must be what is stored.

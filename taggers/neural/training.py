@@ -17,8 +17,8 @@ from clintag.taggers.neural.examples import Examples
 from clintag.taggers.neural.network import Network
 from clintag.taggers.protocol import Epoch
 
-# Held-out scores are noisy, so a later epoch wins unless it is worse by more than this.
-_NOISE = 0.015
+# Held-out scores are noisy, so a later epoch wins unless it is worse by more than this, and than so many mentions.
+_NOISE, _NOISY_MENTIONS = 0.015, 3
 _AVERAGED_EPOCHS = 2
 
 log = logging.getLogger(__name__)
@@ -33,16 +33,17 @@ class _Progress:
     def scores(self) -> list[float]:
         return [epoch["held_out_f1"] or 0.0 for epoch in self.history]
 
-    @property
-    def epochs_behind(self) -> int:
+    def epochs_behind(self, noise: float) -> int:
         """For how many epochs the score has been clearly below its best."""
-        return next((i for i, score in enumerate(reversed(self.scores)) if score >= max(self.scores) - _NOISE), 0)
+        return next((i for i, score in enumerate(reversed(self.scores)) if score >= max(self.scores) - noise), 0)
 
 
 class Trainer:
-    def __init__(self, network: Network, examples: Examples, device: torch.device, seed: int) -> None:
+    def __init__(self, network: Network, examples: Examples, device: torch.device, seed: int, judged: int) -> None:
+        """`judged` is the number of held-out mentions."""
         self.network, self.examples, self.device, self.seed = network.to(device), examples, device, seed
         self.schedule = examples.schedule
+        self.noise = max(_NOISE, _NOISY_MENTIONS / max(judged, 1))
         # An encoder's frozen word table can be most of its size, so it is neither copied nor saved.
         frozen = {id(weights): weights for weights in network.parameters() if not weights.requires_grad}
         self.averaged = copy.deepcopy(network, frozen).eval()
@@ -58,12 +59,12 @@ class Trainer:
             self._restore(checkpoint)
             log.info("Resuming after epoch %d", len(self.progress.history))
         history, epochs = self.progress.history, self.schedule.epochs
-        while len(history) < epochs and self.progress.epochs_behind < self.schedule.patience:
+        while len(history) < epochs and self.progress.epochs_behind(self.noise) < self.schedule.patience:
             started = time.monotonic()
             loss = self._train_epoch(len(history))
             f1 = score(self.averaged)
             history.append({"loss": loss, "held_out_f1": f1, "seconds": time.monotonic() - started})
-            if not self.progress.epochs_behind:
+            if not self.progress.epochs_behind(self.noise):
                 self.kept = copy.deepcopy(_learned(self.averaged))
             self._save(checkpoint)
             minutes = (epochs - len(history)) * history[-1]["seconds"] / 60

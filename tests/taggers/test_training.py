@@ -23,7 +23,7 @@ from clintag.settings import read_settings
 from clintag.taggers import excerpts
 from clintag.taggers.crf import CrfTagger
 from clintag.taggers.discontinuous import Joiner
-from clintag.taggers.neural import fitting
+from clintag.taggers.neural import fitting, training
 from clintag.taggers.neural.tagger import NeuralTagger
 from clintag.taggers.neural.terminology import as_document
 from clintag.taggers.neural.training import Trainer
@@ -76,9 +76,23 @@ def test_training_stops_early_and_keeps_the_best_epoch(tmp_path, monkeypatch):
         return next(scores)
 
     monkeypatch.setattr(fitting, "held_out_f1", scripted)
+    monkeypatch.setattr(training, "_NOISY_MENTIONS", 0)
     tagger = fit(tmp_path, epochs=30)
     assert len(tagger.curves[0]) == 2 + SETTINGS.neural.schedule.patience
     assert np.array_equal(tagger.networks[0].stored["emit.weight"], weights[1].half().numpy())
+
+
+def test_a_few_held_out_mentions_do_not_stop_training(tmp_path, monkeypatch):
+    scores = iter([0.5, 0.9, *[0.8] * 8])
+    monkeypatch.setattr(fitting, "held_out_f1", lambda *_: next(scores))
+    assert len(fit(tmp_path, epochs=10).curves[0]) == 10
+
+
+@pytest.mark.parametrize(("share", "is_scored"), [(0.0, False), (0.01, True)])
+def test_nothing_is_held_out_when_asked(tmp_path, share, is_scored):
+    settings = replace(SETTINGS.neural, schedule=replace(SETTINGS.neural.schedule, epochs=1, held_out=share))
+    tagger = NeuralTagger.fit(corpus(12), settings, Resources(SPANISH, tmp_path, tmp_path, device="cpu"))
+    assert (tagger.curves[0][0]["held_out_f1"] is not None) == is_scored
 
 
 def test_nesting_within_a_label_and_two_labels_on_a_span(tmp_path):
