@@ -1,4 +1,4 @@
-"""The CRF's features, in named groups."""
+"""Hand-crafted features, in named groups."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -8,14 +8,16 @@ from pathlib import Path
 from typing import Literal, NamedTuple, Self
 
 from clintag.corpus.document import Document
+from clintag.corpus.errors import ClintagError
 from clintag.corpus.languages import Language
 from clintag.corpus.tokens import Sentence
 from clintag.features.clusters import WordClusters
 from clintag.features.dictionary import Dictionary, between_matches
+from clintag.features.echoes import echoes
 from clintag.features.pos import pos_of
 from clintag.features.resources import Resources
 
-Group = Literal["lexical", "affix", "shape", "pos", "position", "dictionary", "clusters"]
+Group = Literal["lexical", "affix", "shape", "pos", "position", "dictionary", "echoes", "clusters"]
 # One list of feature names for each token.
 Rows = list[list[str]]
 
@@ -46,6 +48,8 @@ class Handcrafted:
 
     @classmethod
     def learn(cls, groups: tuple[Group, ...], documents: Sequence[Document], resources: Resources) -> Self:
+        if "echoes" in groups and "dictionary" not in groups:
+            raise ClintagError("The echoes come from the dictionary features. Leave those on, or drop both.")
         language, lexicon = resources.language, resources.lexicon
         dictionary = Dictionary.learn(documents, language, lexicon) if "dictionary" in groups else None
         clusters = WordClusters.learn(resources) if "clusters" in groups and resources.unlabelled else None
@@ -59,7 +63,10 @@ class Handcrafted:
         tokens = [token for excerpt in excerpts for token in excerpt.tokens]
         tags = iter(pos_of(document, tokens, self.language)) if "pos" in self.groups else None
         clusters = iter(self.clusters.of(tokens)) if self.clusters else None
-        for sentence, start, length in excerpts:
+        sentences, without = [excerpt.tokens for excerpt in excerpts], document.group if training else None
+        marks = [self.dictionary.marks(sentence, without) for sentence in sentences] if self.dictionary else []
+        echoed = echoes(sentences, marks) if "echoes" in self.groups else None
+        for number, (sentence, start, length) in enumerate(excerpts):
             rows: Rows = [[] for _ in sentence]
             stems = [self.language.stem(token.word) for token in sentence] if "lexical" in self.groups else []
             if "lexical" in self.groups:
@@ -76,11 +83,12 @@ class Handcrafted:
                 _add(rows, [[_position(start + index, length)] for index in range(len(sentence))])
             if clusters is not None:
                 _add(rows, _cluster_features([next(clusters) for _ in sentence]))
+            if echoed:
+                _add(rows, next(echoed))
             if self.dictionary:
-                marks = self.dictionary.marks(sentence, without=document.group if training else None)
                 if "lexical" in self.groups:
-                    _add(rows, between_matches(stems, marks))
-                _add(rows, marks)
+                    _add(rows, between_matches(stems, marks[number]))
+                _add(rows, marks[number])
             yield rows
 
     def save(self, folder: Path) -> None:

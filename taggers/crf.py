@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
-from typing import Self, get_args
+from typing import Self
 
 from clintag.corpus.document import Document, Mention
 from clintag.corpus.errors import ClintagError
@@ -32,7 +32,7 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class CrfSettings:
-    features: tuple[Group, ...] = get_args(Group)
+    features: tuple[Group, ...] = ("lexical", "affix", "shape", "pos", "position", "dictionary", "clusters")
     # The L1 and L2 penalties for each 100,000 tokens of training text, so that they suit any size of corpus.
     c1: float = 0.06
     c2: float = 0.3

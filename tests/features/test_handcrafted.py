@@ -34,6 +34,22 @@ def test_each_group_gives_its_own_features_only(group):
     assert OF_CANCER[group] <= set(rows[1])
 
 
+def test_echoes_tell_a_word_what_other_sentences_say_of_it(tmp_path):
+    known = [marked("[Métastases|DISO] osseuses. Des [nodules|DISO] hépatiques. Des nodules bénins.", n) for n in "ab"]
+    resources = Resources(FRENCH, tmp_path, tmp_path)
+    features = Handcrafted.learn(("dictionary", "echoes"), known, resources)
+
+    def echoed(text):
+        rows = features.rows(marked(text), Splitter().split(text))
+        return [[[name for name in row if ":" not in name] for row in its] for its in rows]
+
+    assert echoed("Métastases pulmonaires.") == [[[], [], []]]
+    assert echoed("Métastases du poumon. Nodules au poumon")[1] == [["earlier=metas"], [], ["echo=metas"]]
+    assert echoed("Nodules au poumon. Métastases du poumon")[0] == [["nothing earlier"], [], ["echo=metas"], []]
+    with pytest.raises(ClintagError, match="dictionary"):
+        Handcrafted.learn(("echoes",), known, resources)
+
+
 def test_clusters_come_from_unlabelled_text_and_survive_saving(tmp_path):
     def rows(features):
         return list(features.rows(NOTE, Splitter().split(NOTE.text)))
