@@ -3,11 +3,13 @@
 import json
 import logging
 import os
+import signal
 import sys
+import warnings
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 from itertools import chain, islice
 from pathlib import Path
 
@@ -53,10 +55,10 @@ def tag_inputs(
     if len(first) == len(files) == 1 and first[0].error:
         raise ClintagError(_failure(first[0].origin, first[0].id, first[0].error))
     batches = chain([first], batches)
-    statuses: Counter[str] = Counter()
+    tally = _Tally()
     if not output.path:
-        output.write(_records(_tagged(batches, choice, output.needs_text, jobs), statuses), model)
-        return statuses
+        output.write(tally.records(_tagged(batches, choice, output.needs_text, jobs)), model)
+        return tally.reported()
     settings = [replace(choice, folder=Path()), *map(_stamp, filter(None, [choice.terminology, *choice.cues]))]
     run = {
         "model": model,
@@ -70,14 +72,14 @@ def tag_inputs(
         total = None if any(map(is_table, files.values())) else len(files)
         with _progress() as progress:
             tagged = _tagged(islice(batches, journal.batches, None), choice, output.needs_text, jobs)
-            records = _records(journal.continued(tagged), statuses)
+            records = tally.records(journal.continued(tagged))
             output.write(progress.track(records, total, description="Notes"), model, journal.folder)
     except ClintagError:
         if not journal.batches:
             journal.remove()
         raise
     journal.remove()
-    return statuses
+    return tally.reported()
 
 
 def _tagged(batches: Iterable[list[Note]], choice: ModelChoice, with_text: bool, jobs: int) -> Iterator[bytes]:
@@ -85,7 +87,10 @@ def _tagged(batches: Iterable[list[Note]], choice: ModelChoice, with_text: bool,
         return (_tag_batch(choice, batch, with_text) for batch in batches)
     from joblib import Parallel, delayed
 
-    pool = Parallel(jobs, return_as="generator", batch_size=1, max_nbytes=None)
+    # A run that stops early has said why, and Ctrl-C is for the main process to answer.
+    warnings.filterwarnings("ignore", r"\d+ tasks", module="joblib")
+    deaf = partial(signal.signal, signal.SIGINT, signal.SIG_IGN)
+    pool = Parallel(jobs, return_as="generator", batch_size=1, max_nbytes=None, initializer=deaf)
     return pool(delayed(_tag_batch)(choice, batch, with_text) for batch in batches)
 
 
@@ -101,12 +106,23 @@ def _loaded(choice: ModelChoice) -> Model:
     return load_model(choice.folder, choice.terminology, choice.cues, choice.device, choice.any_language)
 
 
-def _records(batches: Iterable[bytes], statuses: Counter[str]) -> Iterator[Record]:
-    for record in chain.from_iterable(map(json.loads, batches)):
-        statuses[record["status"]] += 1
-        if record["error"]:
-            log.error("%s", _failure(record["origin"], record["id"], record["error"]))
-        yield record
+class _Tally:
+    def __init__(self) -> None:
+        self._statuses: Counter[str] = Counter()
+        self._failures: list[str] = []
+
+    def records(self, batches: Iterable[bytes]) -> Iterator[Record]:
+        for record in chain.from_iterable(map(json.loads, batches)):
+            self._statuses[record["status"]] += 1
+            if record["error"]:
+                self._failures.append(_failure(record["origin"], record["id"], record["error"]))
+            yield record
+
+    def reported(self) -> Counter[str]:
+        """Failures come last, where neither results nor the progress bar hide them."""
+        for failure in self._failures:
+            log.error("%s", failure)
+        return self._statuses
 
 
 def _failure(origin: str, name: str, error: str) -> str:

@@ -4,7 +4,7 @@ import csv
 import re
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from itertools import islice
 from pathlib import Path
 from typing import Any, TextIO
@@ -47,12 +47,14 @@ def write_workbook(rows: Iterable[Record], types: Mapping[str, type], path: Path
 
     with _temporary_files_in(scratch):
         book = Workbook(write_only=True)
-        for number, row in enumerate(rows):
-            if number % _SHEET_ROWS == 0:
-                sheet = book.create_sheet(f"clintag {number // _SHEET_ROWS + 1}")
-                sheet.freeze_panes = "A2"
-                sheet.append([cell(name) for name in types])
-            sheet.append([cell(row[name]) for name in types])
+        # A sheet left open by an error would print a traceback at exit.
+        with ExitStack() as sheets:
+            for number, row in enumerate(rows):
+                if number % _SHEET_ROWS == 0:
+                    sheet = sheets.enter_context(closing(book.create_sheet(f"clintag {number // _SHEET_ROWS + 1}")))
+                    sheet.freeze_panes = "A2"
+                    sheet.append([cell(name) for name in types])
+                sheet.append([cell(row[name]) for name in types])
         book.save(path)
 
 

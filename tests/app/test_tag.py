@@ -182,6 +182,17 @@ def test_two_jobs_give_the_same_file(tag, many):
     assert Path("two.csv").read_bytes() == many
 
 
+def test_an_output_that_fails_midway_gives_one_line(tmp_path):
+    with (tmp_path / "notes.jsonl").open("w") as file:
+        for number in range(12):
+            print(json.dumps({"text": NOTE + " " * 200_000, "ward": "a" * 40_000 * (number == 1)}), file=file)
+    command = ["tag", "notes.jsonl", "--text-column", "text", "--keep", "ward", "--out", "out.xlsx", "--jobs", "2"]
+    ran = subprocess.run([sys.executable, "-m", "clintag", *command], cwd=tmp_path, capture_output=True, text=True)
+    (line,) = ran.stderr.splitlines()
+    assert "longer than" in line
+    assert not (tmp_path / "out.xlsx").exists()
+
+
 def test_a_full_disk_leaves_no_output_and_the_run_resumes(tag, cli, many, neural_model, monkeypatch):
     add, added = Journal.add, []
 
