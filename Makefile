@@ -27,7 +27,7 @@ OWN_MODEL := $(firstword $(wildcard $(MODELS)/neural $(MODELS)/crf))
 WITH_MODEL = $(if $(MODEL),--model "$$MODEL",$(if $(OWN_MODEL),--model $(OWN_MODEL)))
 SPACY := .venv/spacy-es .venv/spacy-fr
 CORPUS_SPACY := $(if $(filter cantemist,$(KNOWN)),.venv/spacy-es,$(if $(KNOWN),.venv/spacy-fr,$(SPACY)))
-EXTRAS := $(if $(filter accurate,$(PRESET)),.venv/extra-transformers $(CORPUS_SPACY))
+EXTRAS := $(if $(filter accurate,$(PRESET)),.venv/extra-transformers)
 
 .PHONY: help install tag normalize train-baseline train-neural cv compare embeddings data corpus has-model \
 	test test-real lint benchmark shipped-model

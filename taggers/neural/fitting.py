@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import compress
 from operator import not_
+from statistics import fmean
 from typing import NamedTuple, Self
 
 import torch
@@ -23,6 +24,7 @@ from clintag.taggers.neural.reader import Reader
 from clintag.taggers.neural.settings import NeuralSettings
 from clintag.taggers.neural.tagger import NeuralTagger
 from clintag.taggers.neural.training import Trainer
+from clintag.taggers.protocol import Epoch
 from clintag.taggers.sieve import Sieve
 
 # In tokens. With fewer, a network that lacks some of the inputs is too weak to help.
@@ -78,9 +80,17 @@ def fit_tagger(documents: Sequence[Document], settings: NeuralSettings, resource
         tagger.curves.append(trainer.run(lambda each: held_out_f1(tagger, each, judge), checkpoint))
         # Weights are stored in half precision, and what is scored must be what is stored.
         tagger.networks.append(predictor_of(network.half().float().eval()))
+    if settings.adapt_threshold and judged:
+        tagger.settings = replace(settings, threshold=_threshold_for(tagger.curves))
     if settings.sieve:
         tagger.sieve = Sieve.fit(taught.embedded, list(map(len, table.sentences)), gold, resources.seed)
     return tagger
+
+
+def _threshold_for(curves: Sequence[list[Epoch]]) -> float:
+    """The best threshold for true probabilities is half the F1 that they reach. Networks are a little too sure."""
+    f1 = fmean(curve[-1]["held_out_f1"] or 0 for curve in curves)
+    return round(0.6 * max(f1, 0.5), 2)
 
 
 def predictor_of(network: Network) -> Predictor:

@@ -63,6 +63,8 @@ class NeuralSettings:
     # every second one is blind to `features`, and every second pair reads only the first embedding.
     networks: int = 2
     threshold: float = 0.5
+    # After training, the threshold is set in step with the held-out F1.
+    adapt_threshold: bool = False
     # A sieve passes over the text that plainly holds no mention.
     sieve: bool = False
     network: NetworkSettings = field(default_factory=NetworkSettings)

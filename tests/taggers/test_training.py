@@ -95,6 +95,13 @@ def test_nothing_is_held_out_when_asked(tmp_path, share, is_scored):
     assert (tagger.curves[0][0]["held_out_f1"] is not None) == is_scored
 
 
+@pytest.mark.parametrize(("f1", "threshold"), [(0.9, 0.54), (0.7, 0.42), (0.0, 0.3)])
+def test_the_threshold_follows_the_held_out_score_and_is_saved(tmp_path, monkeypatch, f1, threshold):
+    monkeypatch.setattr(fitting, "held_out_f1", lambda *_: f1)
+    save_tagger(fit(tmp_path / "work", epochs=1, adapt_threshold=True), tmp_path / "saved")
+    assert load_tagger(tmp_path / "saved", SPANISH, "cpu").threshold == threshold
+
+
 def test_nesting_within_a_label_and_two_labels_on_a_span(tmp_path):
     markup = "Hay [dolor [lumbar [agudo|A]|A]|A] tras la [[vacuna|CHEM]|PROC] del día {}."
     documents = [marked(markup.format(number), str(number)) for number in range(9)]
