@@ -1,9 +1,8 @@
 """From annotated documents to a neural tagger."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
-from itertools import compress
-from operator import not_
+from functools import partial
 from statistics import fmean
 from typing import NamedTuple, Self
 
@@ -29,6 +28,8 @@ from clintag.taggers.sieve import Sieve
 
 # In tokens. With fewer, a network that lacks some of the inputs is too weak to help.
 _ENOUGH_TO_SPARE_INPUTS = 150_000
+# In documents.
+_ENOUGH_TO_HOLD_OUT = 10
 _SPAN_WIDTHS = range(8, 33)
 
 
@@ -37,18 +38,14 @@ def fit_tagger(documents: Sequence[Document], settings: NeuralSettings, resource
     device = resolve_device(resources.device)
     labels = spans.labels_of(documents)
     reader, readings = Reader.fit(documents, settings, resources)
-    held_groups = {d.group for d in hold_out(documents, settings.schedule.held_out, resources.seed)[1]}
-    can_hold = settings.schedule.held_out > 0 and len(documents) >= 10
-    held = [can_hold and document.group in held_groups for document in documents]
     most_terms = int(settings.schedule.terms * sum(len(document.mentions) for document in documents))
-    annotated = list(compress(documents, map(not_, held)))
-    names = terminology.as_document(resources.terminology, annotated, labels, most_terms)
+    names = terminology.as_document(resources.terminology, documents, labels, most_terms)
     extra = [*[names] * bool(names.mentions), *resources.model_labelled]
-    documents, readings, held = [*documents, *extra], readings + reader.read(extra), held + [False] * len(extra)
+    annotated, documents, readings = documents, [*documents, *extra], readings + reader.read(extra)
     tagger = NeuralTagger(settings, labels, reader, Vocabulary.learn(readings), [], cache=resources.cache)
-    taught, judge = (_Part.of(tagger, documents, readings, [each == side for each in held]) for side in (False, True))
+    everything = _Part.of(tagger, documents, readings, range(len(documents)))
 
-    gold = [f for d, r in zip(*taught[:2], strict=True) for f in spans.gold_spans(d, r.sentences(), labels)]
+    gold = [f for d, r in zip(documents, readings, strict=True) for f in spans.gold_spans(d, r.sentences(), labels)]
     spans.require_some([gold])
     kinds = ["", *sorted({kind_of(mention) for found in gold for mention in found.values()})]
     widest = max(span.end - span.start for found in gold for span in found)
@@ -61,30 +58,41 @@ def fit_tagger(documents: Sequence[Document], settings: NeuralSettings, resource
         widths=min(max(widest, _SPAN_WIDTHS[0]), _SPAN_WIDTHS[-1]),
         kinds=len(kinds),
     )
-    table = TokenTable(taught.readings, taught.embedded, tagger.vocabulary)
-    by_teacher = table.owners >= len(taught.documents) - len(resources.model_labelled)
+    table = TokenTable(readings, everything.embedded, tagger.vocabulary)
+    by_teacher = table.owners >= len(documents) - len(resources.model_labelled)
     examples = [
         Example(rows, {span: kinds.index(kind_of(mention)) for span, mention in found.items()}, by_teacher[rows[0]])
         for rows, found in zip(table.sentences, gold, strict=True)
     ]
     spare = len(table.tokens) >= _ENOUGH_TO_SPARE_INPUTS
-    judged = sum(len(document.mentions) for document in judge.documents)
     for number in range(settings.networks):
         seed = 1000 * resources.seed + number
+        # Each network holds out other documents, so together they learn from all.
+        held = _held_out(annotated, settings.schedule.held_out, seed)
+        judge, judged = _Part.of(tagger, documents, readings, held), sum(len(documents[at].mentions) for at in held)
+        taught = [example for example in examples if table.owners[example.rows[0]] not in held]
+        spans.require_some([[example.kinds for example in taught]])
         torch.manual_seed(seed)
         blind, light = spare and number % 2 == 1, spare and number % 4 >= 2
         seen = sum(embedding.width for embedding in reader.stack.embeddings[: 1 if light else None])
         network = Network(settings.network, replace(sizes, vectors=seen), blind, reader.stack.tuned)
-        trainer = Trainer(network, Examples(table, examples, sizes, settings.schedule), device, seed, judged)
+        trainer = Trainer(network, Examples(table, taught, sizes, settings.schedule), device, seed, judged)
         checkpoint = resources.workspace / f"checkpoint-{number + 1}.pt"
-        tagger.curves.append(trainer.run(lambda each: held_out_f1(tagger, each, judge), checkpoint))
+        tagger.curves.append(trainer.run(partial(held_out_f1, tagger, judge), checkpoint))
         # Weights are stored in half precision, and what is scored must be what is stored.
         tagger.networks.append(predictor_of(network.half().float().eval()))
     if settings.adapt_threshold and judged:
         tagger.settings = replace(settings, threshold=_threshold_for(tagger.curves))
     if settings.sieve:
-        tagger.sieve = Sieve.fit(taught.embedded, list(map(len, table.sentences)), gold, resources.seed)
+        tagger.sieve = Sieve.fit(everything.embedded, list(map(len, table.sentences)), gold, resources.seed)
     return tagger
+
+
+def _held_out(documents: Sequence[Document], share: float, seed: int) -> set[int]:
+    if not share or len(documents) < _ENOUGH_TO_HOLD_OUT:
+        return set()
+    groups = {document.group for document in hold_out(documents, share, seed)[1]}
+    return {number for number, document in enumerate(documents) if document.group in groups}
 
 
 def _threshold_for(curves: Sequence[list[Epoch]]) -> float:
@@ -109,14 +117,14 @@ class _Part(NamedTuple):
 
     @classmethod
     def of(
-        cls, tagger: NeuralTagger, documents: Sequence[Document], readings: list[Reading], chosen: list[bool]
+        cls, tagger: NeuralTagger, documents: Sequence[Document], readings: list[Reading], chosen: Collection[int]
     ) -> Self:
-        kept = list(compress(readings, chosen))
+        kept = [readings[number] for number in chosen]
         embedded = tagger.reader.stack.embed_frozen([reading.tokens for reading in kept], tagger.cache)
-        return cls(list(compress(documents, chosen)), kept, embedded)
+        return cls([documents[number] for number in chosen], kept, embedded)
 
 
-def held_out_f1(tagger: NeuralTagger, network: Network, held: _Part) -> float | None:
+def held_out_f1(tagger: NeuralTagger, held: _Part, network: Network) -> float | None:
     if not held.documents:
         return None
     embedded = held.embedded.beside(network.encoder, map(Reading.sentences, held.readings))

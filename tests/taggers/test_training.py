@@ -71,7 +71,7 @@ def test_training_stops_early_and_keeps_the_best_epoch(tmp_path, monkeypatch):
     scores = iter([0.5, 0.9, *[0.6] * 30])
     weights = []
 
-    def scripted(tagger, network, held):
+    def scripted(tagger, held, network):
         weights.append(network.emit.weight.detach().clone())
         return next(scores)
 
@@ -93,6 +93,22 @@ def test_nothing_is_held_out_when_asked(tmp_path, share, is_scored):
     settings = replace(SETTINGS.neural, schedule=replace(SETTINGS.neural.schedule, epochs=1, held_out=share))
     tagger = NeuralTagger.fit(corpus(12), settings, Resources(SPANISH, tmp_path, tmp_path, device="cpu"))
     assert (tagger.curves[0][0]["held_out_f1"] is not None) == is_scored
+
+
+def test_each_network_holds_out_other_documents_and_does_not_learn_from_them(tmp_path, monkeypatch):
+    documents, held, taught = corpus(20), [], []
+    monkeypatch.setattr(fitting, "held_out_f1", lambda _, part, __: held.append({d.id for d in part.documents}))
+    run = Trainer.run
+
+    def watched(trainer, *arguments):
+        owners = trainer.examples.table.owners
+        taught.append({documents[owners[example.rows[0]]].id for example in trainer.examples.examples})
+        return run(trainer, *arguments)
+
+    monkeypatch.setattr(Trainer, "run", watched)
+    fit(tmp_path, documents, epochs=1, networks=2)
+    assert [ids ^ others for ids, others in zip(held, taught, strict=True)] == [{d.id for d in documents}] * 2
+    assert held[0] - held[1]
 
 
 @pytest.mark.parametrize(("f1", "threshold"), [(0.9, 0.54), (0.7, 0.42), (0.0, 0.3)])
