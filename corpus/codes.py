@@ -50,6 +50,11 @@ def is_standard(code: str) -> bool:
     return bool(_MORPHOLOGY.fullmatch(code) or _CUI.fullmatch(code))
 
 
+def cui_serial(code: str) -> int:
+    """The number in a CUI, and 0 for any other code."""
+    return int(code[1:]) if _CUI.fullmatch(code) else 0
+
+
 def describe(code: str, descriptions: Mapping[str, str]) -> str:
     """The code's description. Most ICD-O combinations have none, and get that of their nearest relative."""
     if descriptions.get(code) or not (parts := Morphology.parse(code)):

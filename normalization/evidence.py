@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from clintag.corpus.codes import Morphology
+from clintag.corpus.codes import Morphology, cui_serial
 from clintag.corpus.document import Document
 from clintag.normalization.abbreviations import definitions, expanded
 from clintag.normalization.entries import Entry, wording
@@ -110,10 +110,18 @@ class Witnesses:
         if self._guesser and guess:
             blocks.append(self._guesser.evidence(guess, codes))
             blocks[0][:, 0] += blocks[-1][:, 0] / 4
+        else:
+            blocks.append(_seniority(codes))
         places: dict[str, list[int]] = {}
         for place, code in enumerate(codes):
             places.setdefault(code[:4], []).append(place)
         return codes, np.hstack(blocks), places
+
+
+def _seniority(codes: Sequence[str]) -> NDArray[np.float32]:
+    """CUIs are numbered as they are made, so the low ones are the basic concepts, which coders prefer."""
+    serials = np.array([cui_serial(code) for code in codes])
+    return np.column_stack([np.log1p(serials) / 10, (serials[:, None] > serials).mean(1)]).astype(np.float32)
 
 
 def _wordings(document: Document) -> list[tuple[str, str]]:

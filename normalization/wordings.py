@@ -10,22 +10,30 @@ from clintag.corpus.languages import Language
 # A kind and a value, such as ("word", "ductal").
 Atom = tuple[str, str]
 
-# "grado III", "G3", "GIII" and "grade histologique 3" are one atom.
-_GRADE = re.compile(r"\b(?:grad[oe] (?:[a-z]+ ){0,2}?|gh? ?|fu[hr]{2}mann? )(iv|i{1,3}|[1-4])\b")
+_DIGITS = {"i": "1", "ii": "2", "iii": "3", "iv": "4", "uno": "1", "dos": "2", "tres": "3", "cuatro": "4"}
+_NUMBER = f"(?:{'|'.join(_DIGITS)}|[1-4])"
+# "grado III", "G3", "grado tres" and "grade histologique 3" are one atom.
+_GRADE = re.compile(rf"\b(?:grad[oe] (?:[a-z]+ ){{0,2}}?|gh? ?|fu[hr]{{2}}mann? )({_NUMBER})\b")
+# Of "grado II-III", ICD-O codes the higher.
+_LOWER_GRADE = re.compile(rf"\b(gh?)?{_NUMBER} - (?={_NUMBER}\b)")
 _GLEASON = re.compile(r"\bgleason\D{1,12}(\d\d?)(?: \+ (\d))?")
-_ROMAN = {"i": "1", "ii": "2", "iii": "3", "iv": "4"}
+_HYPHENATED = re.compile(r"\b([a-z]{3,}) - ([a-z]{3,})")
 # How many features an atom counts for, beside the twenty or so of a long word.
 _COPIES = {"stem": 3, "length": 3, "grade": 12, "gleason": 12}
 
 
 def atoms(text: str, language: Language) -> list[Atom]:
+    if "-" in text:
+        text = _LOWER_GRADE.sub(r"\1", text)
     words = [word for word in text.split() if word.isalnum()] or ["?"]
     content = [language.stem(word) for word in words if word not in language.common or word == "no"]
     found = [("first", language.stem(words[0])), ("length", str(min(len(content), 6)))]
     found += [("word", word) for word in words]
     found += [("pair", f"{first} {second}") for first, second in pairwise(["<", *content, ">"])]
+    if "-" in text:
+        found += [("word", first + second) for first, second in _HYPHENATED.findall(text)]
     if "g" in text or "fu" in text:
-        found += [("grade", _ROMAN.get(grade, grade)) for grade in _GRADE.findall(" ".join(words))]
+        found += [("grade", _DIGITS.get(grade, grade)) for grade in _GRADE.findall(" ".join(words))]
         # Gleason scores up to 6 are grade 1, 7 is grade 2, and the rest are grade 3.
         found += [("gleason", str(min(max(int(a) + int(b or 0), 6), 8))) for a, b in _GLEASON.findall(text)]
     return list(dict.fromkeys(found))

@@ -1,4 +1,5 @@
 from dataclasses import replace
+from itertools import product
 
 import pytest
 
@@ -7,8 +8,10 @@ from clintag.corpus.languages import get_language
 from clintag.corpus.terms import Term
 from clintag.normalization.abbreviations import definitions
 from clintag.normalization.coding import ranked_codes
+from clintag.normalization.entries import wording
 from clintag.normalization.memo import Memo
 from clintag.normalization.protocol import NormalizerSettings
+from clintag.normalization.wordings import atoms
 from clintag.store import NORMALIZERS
 from tests.samples import TUMOURS, corpus, marked
 
@@ -107,3 +110,28 @@ def test_two_wordings_outrank_one_repeated():
 
     mentions = [*[mention("a", "repeated", 0.7)] * 5, mention("b", "twice", 0.6), mention("c", "twice", 0.6)]
     assert ranked_codes(mentions) == ("twice", "repeated")
+
+
+@pytest.mark.parametrize(
+    ("text", "grade"),
+    [("grado III", "3"), ("G2", "2"), ("grado dos", "2"), ("grado II-III", "3"), ("G1-2", "2"), ("grado 2/3", "2")],
+)
+def test_a_grade_is_one_atom_however_it_is_written(text, grade):
+    assert [value for kind, value in atoms(wording(f"carcinoma {text}"), SPANISH) if kind == "grade"] == [grade]
+
+
+def test_a_hyphenated_word_also_counts_as_one():
+    assert ("word", "gastrointestinal") in atoms(wording("tumor gastro-intestinal"), SPANISH)
+
+
+def test_the_ranker_learns_that_coders_prefer_the_older_cui():
+    names = ["".join(letters) for letters in product("bdfgklm", "aeiou", "bdfgklmp", ["aton"])]
+    pairs = {name: (f"C{number:07}", f"C{3_000_000 - number}") for number, name in enumerate(names, 1)}
+    lexicon = [Term(name, "DISO", (code,)) for name, codes in pairs.items() for code in codes]
+    notes = [marked(f"[{name}|DISO]") for name in names[1:]]
+    notes = [
+        replace(note, id=note.text).with_mentions([replace(note.mentions[0], codes=pairs[note.text][:1])])
+        for note in notes
+    ]
+    best = coded(fit("learned", notes, lexicon=lexicon), names[0], "DISO").candidates[0]
+    assert (best.code, best.confidence > 0.8) == (pairs[names[0]][0], True)
