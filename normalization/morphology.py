@@ -170,10 +170,25 @@ def _fit_head(matrix: Any, answers: NDArray[Any], weight: NDArray[Any]) -> _Head
     values = np.unique(answers).tolist()
     if len(values) == 1:
         return values, sparse.csr_matrix((1, matrix.shape[1])), np.ones(1)
+    merging = _merging(matrix)
     with warnings.catch_warnings(action="ignore"):
-        svm = LinearSVC(C=1.0, dual=True, tol=0.1, random_state=0).fit(matrix, answers, sample_weight=weight)
-    weights, bias = svm.coef_, svm.intercept_
+        svm = LinearSVC(C=1.0, dual=True, tol=0.1, random_state=0).fit(matrix @ merging, answers, sample_weight=weight)
+    weights, bias = sparse.csr_matrix(svm.coef_) @ merging.T, svm.intercept_
     if len(values) == 2:
-        weights, bias = np.vstack([-weights, weights]), np.concatenate([-bias, bias])
-    weights[np.abs(weights) < _SMALLEST_WEIGHT] = 0
-    return values, sparse.csr_matrix(weights), bias
+        weights, bias = sparse.vstack([-weights, weights], "csr"), np.concatenate([-bias, bias])
+    weights.data[np.abs(weights.data) < _SMALLEST_WEIGHT] = 0
+    weights.eliminate_zeros()
+    return values, weights, bias
+
+
+def _merging(matrix: Any) -> Any:
+    """A map that makes one column of equal ones, such as a rare word's n-grams, and keeps the products of rows.
+
+    So a classifier comes out the same, in half the time.
+    """
+    from scipy import sparse
+
+    fingerprints = np.random.default_rng(0).random(matrix.shape[0]) @ matrix
+    used = np.flatnonzero(fingerprints)
+    _, merged, sizes = np.unique(fingerprints[used], return_inverse=True, return_counts=True)
+    return sparse.csr_matrix((sizes[merged] ** -0.5, (used, merged)), (matrix.shape[1], len(sizes)))
