@@ -105,7 +105,7 @@ def cross_validation(
     check_report_target(out, run, force)
     with workspace(out, run) as folder:
         learner = replace(learner, cache=cache or folder / "cache")
-        splits = make_splits(learner.prepare(documents), folds, recipe.seed)
+        splits = make_splits(learner.prepare(documents, jobs), folds, recipe.seed)
         log.info("Cross-validating %s on %d documents, in %d splits", recipe.tagger, len(documents), len(splits))
         trials = cross_validate(splits, learner.trial, folder, jobs)
         about = {"name": out.resolve().name, "kind": "cv", "run": run, "recipe": asdict(recipe)}

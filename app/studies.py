@@ -91,7 +91,7 @@ def _try_variants(
     settings = replace(recipe.settings, normalizer=NormalizerSettings("none"))
     documents = recipe.read("fit")
     learner = Learner.read(recipe, documents).without_texts(documents)
-    splits = fold_splits(learner.prepare(documents), folds, recipe.seed)
+    splits = fold_splits(learner.prepare(documents, jobs), folds, recipe.seed)
     scores = {}
     with workspace(beside, digest([learner.fingerprint, corpus_digest(documents), folds])) as folder:
         for name, changes in variants.items():

@@ -125,13 +125,13 @@ class Learner:
     def valid_codes(self) -> set[str] | None:
         return set(descriptions(self.terminology)) or None
 
-    def prepare(self, documents: Sequence[Document]) -> list[Document]:
+    def prepare(self, documents: Sequence[Document], jobs: int = 1) -> list[Document]:
         """Compute what learns nothing, once for all folds."""
         settings = self.recipe.settings
         if "pos" not in getattr(settings, "crf" if settings.crf_vote else self.recipe.tagger).features:
             return list(documents)
         log.info("Tagging parts of speech in %d documents", len(documents))
-        return add_pos(documents, self.language)
+        return add_pos(documents, self.language, jobs)
 
     def fit(self, documents: Sequence[Document], workspace: Path) -> Model:
         recipe, settings, language = self.recipe, self.recipe.settings, self.language

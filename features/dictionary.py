@@ -63,6 +63,10 @@ class Dictionary:
         ]
         return seen + list(self.lexicon.matches(stems) if self.lexicon else ())
 
+    def suspects(self, sentence: Sentence) -> bool:
+        """Whether it holds a term, or a phrase that is a mention more than seldom."""
+        return any(match.source != "seen0" for match in self.matches(sentence))
+
     def marks(self, sentence: Sentence, without: str | None = None) -> list[list[str]]:
         """Each token's features. Training leaves out a document's own group, or they would never be wrong."""
         marks = []

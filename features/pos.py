@@ -14,9 +14,16 @@ from clintag.corpus.sentences import Splitter
 from clintag.corpus.tokens import Token, tokenize
 
 
-def add_pos(documents: Sequence[Document], language: Language) -> list[Document]:
+def add_pos(documents: Sequence[Document], language: Language, jobs: int = 1) -> list[Document]:
     """Nothing here is learned from the corpus, so the tags can be computed once for all folds."""
-    return [replace(d, pos=tuple(pos_of(d, tokenize(d.text), language))) for d in documents]
+    from joblib import Parallel, delayed
+
+    # The folds' settings, so that they go on with these workers, which have spaCy loaded.
+    return Parallel(jobs, max_nbytes=None)(delayed(_with_pos)(document, language) for document in documents)
+
+
+def _with_pos(document: Document, language: Language) -> Document:
+    return replace(document, pos=tuple(pos_of(document, tokenize(document.text), language)))
 
 
 def pos_of(document: Document, wanted: Iterable[Token], language: Language) -> list[str]:

@@ -4,7 +4,7 @@ import logging
 import random
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain
+from itertools import chain, compress
 from pathlib import Path
 from typing import Self
 
@@ -87,13 +87,24 @@ class CrfTagger(Tagger):
         if settings.sieve and not settings.backoff:
             sieve = fit_sieve(every_sentence, every_gold, features, resources.seed)
 
+        def has_match(document: Document, sentence: Sentence) -> bool:
+            return bool(features.dictionary and features.dictionary.matches(sentence, without=document.group))
+
         def examples(innermost: bool) -> Iterator[tuple[Rows, list[str]]]:
-            names, chance = spans.tag_names(labels), random.Random(resources.seed)
+            names, chance, empty_share = (
+                spans.tag_names(labels),
+                random.Random(resources.seed),
+                settings.empty_sentences,
+            )
             for document, its_sentences, its_gold in zip(documents, sentences, gold, strict=True):
-                for rows, found in zip(features.rows(document, its_sentences, True), its_gold, strict=True):
-                    # The innermost model is only asked about text that holds a mention.
-                    if found or (not innermost and (_has_match(rows) or chance.random() < settings.empty_sentences)):
-                        yield rows, [names[tag] for tag in spans.encode(found, len(rows), innermost)]
+                # The innermost model is only asked about text that holds a mention.
+                wanted = [
+                    found or (not innermost and (has_match(document, sentence) or chance.random() < empty_share))
+                    for sentence, found in zip(its_sentences, its_gold, strict=True)
+                ]
+                its_rows = features.rows(document, list(compress(its_sentences, wanted)), training=True)
+                for rows, found in zip(its_rows, compress(its_gold, wanted), strict=True):
+                    yield rows, [names[tag] for tag in spans.encode(found, len(rows), innermost)]
 
         paths = [resources.workspace / f"{layer}.crfsuite" for layer in LAYERS[: 1 + spans.often_overlap(every_gold)]]
         for innermost, path in enumerate(paths):
@@ -158,7 +169,3 @@ def _merged(outermost: dict[Span, float], innermost: dict[Span, float]) -> dict[
         held = sum(p for other, p in outermost.items() if other.start <= span.start and span.end <= other.end)
         merged[span] = max(merged.get(span, 0.0), chance * min(held, 1.0) ** 0.5)
     return merged
-
-
-def _has_match(rows: Rows) -> bool:
-    return any(row and row[-1].startswith(("seen", "longest")) for row in rows)

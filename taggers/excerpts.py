@@ -13,6 +13,8 @@ _ENOUGH_MENTIONS = 2000
 # The sieve's log-odds from which a token is read, with so many tokens before and after it.
 _THRESHOLD = -1.5
 _BEFORE, _AFTER = 4, 5
+# Below these log-odds, the dictionary must see something in the excerpt too.
+_SURE = 1.0
 
 
 def fit_sieve(
@@ -30,14 +32,17 @@ def worth_reading(tokens: Tokens, bounds: Bounds, features: Handcrafted, sieve: 
         yield from (Excerpt.whole(tokens[start:end]) for start, end in bounds)
         return
     lengths = [end - start for start, end in bounds]
-    flags = sieve.odds(_embedded(tokens.words, features), lengths) >= _THRESHOLD
+    odds = sieve.odds(_embedded(tokens.words, features), lengths)
+    flags = odds >= _THRESHOLD
     # The sieve knows only the corpus, so the lexicon's terms are read too.
     if lexicon := features.dictionary and features.dictionary.lexicon:
         stem_of = {word: features.language.stem(word) for word in set(tokens.words)}
         for term in lexicon.matches(list(map(stem_of.__getitem__, tokens.words))):
             flags[term.start : term.end] = True
     for number, start, end in stretches(flags, lengths, _BEFORE, _AFTER):
-        yield Excerpt(tokens[start:end], start - bounds[number][0], lengths[number])
+        excerpt = tokens[start:end]
+        if odds[start:end].max() >= _SURE or not features.dictionary or features.dictionary.suspects(excerpt):
+            yield Excerpt(excerpt, start - bounds[number][0], lengths[number])
 
 
 def _embedded(words: Sequence[str], features: Handcrafted) -> Embedded:
