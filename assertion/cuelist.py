@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, Self
 
 from clintag.corpus.errors import ClintagError
 from clintag.corpus.files import read_text
-from clintag.corpus.tokens import fold, words
+from clintag.corpus.tokens import Remembered, fold, words
 
 _BUILT_IN = files(__package__).joinpath("cues")
 
@@ -43,18 +43,21 @@ class _Node:
         self.following.setdefault(key, []).append(node)
 
 
-class _State(NamedTuple):
+class _State:
     """The places that some words have led to, and the kind of the phrase that they complete, if any."""
 
-    nodes: tuple[_Node, ...]
-    kind: str
-    goes_on: bool
+    def __init__(self, nodes: tuple[_Node, ...]) -> None:
+        self._nodes = nodes
+        _, self.kind = max((node.ending for node in nodes if node.ending), default=(0, ""))
+        self.goes_on = any(node.following for node in nodes)
+        self.after = Remembered(self._step)
 
-    def step(self, word: str) -> "_State | None":
-        if not (nodes := tuple([after for node in self.nodes for after in node.step(word)])):
-            return None
-        _, kind = max((node.ending for node in nodes if node.ending), default=(0, ""))
-        return _State(nodes, kind, any(node.following for node in nodes))
+    def _step(self, word: str) -> "_State | None":
+        nodes = tuple([after for node in self._nodes for after in node.step(word)])
+        return _state_at(nodes) if nodes else None
+
+
+_state_at = lru_cache(maxsize=10_000)(_State)
 
 
 class CueList:
@@ -62,11 +65,10 @@ class CueList:
         # The phrases to look for within a mention.
         self.terms = terms or self
         self._root = _Node()
-        self._step = lru_cache(maxsize=50_000)(_State.step)
-        self._first_step = lru_cache(maxsize=50_000)(_State((self._root,), "", True).step)
         listed = ((kind, phrase) for table in tables for kind, phrases in table.items() for phrase in phrases)
         for rank, (kind, phrase) in enumerate(listed):
             self._add(phrase, (rank, kind))
+        self._first_step = _State((self._root,)).after.__getitem__
 
     @classmethod
     def load(cls, language: str, extra: Sequence[Path] = ()) -> Self | None:
@@ -91,7 +93,7 @@ class CueList:
         while state:
             if state.kind:
                 found = Cue(state.kind, start, end)
-            state = self._step(state, words[end]) if state.goes_on and end < len(words) else None
+            state = state.after[words[end]] if state.goes_on and end < len(words) else None
             end += 1
         return found
 

@@ -6,7 +6,9 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, fields
 from functools import lru_cache, partial
 from itertools import accumulate, chain
-from typing import Any, NamedTuple, Self, overload
+from typing import Any, NamedTuple, Self, TypeVar, overload
+
+T = TypeVar("T")
 
 MAX_FORM = 48
 ORDINARY_NOTE = 20_000
@@ -97,13 +99,13 @@ def fold(text: str) -> str:
     return _ACCENT.sub("", unicodedata.normalize("NFD", plain(text).casefold())).replace("œ", "oe").replace("æ", "ae")
 
 
-class _Remembered(dict[str, str]):
+class Remembered(dict[str, T]):
     """A function of a word. On the hot path, a dictionary is twice as quick as `lru_cache`."""
 
-    def __init__(self, function: Callable[[str], str]) -> None:
+    def __init__(self, function: Callable[[str], T]) -> None:
         self._function = function
 
-    def __missing__(self, word: str) -> str:
+    def __missing__(self, word: str) -> T:
         if len(word) > 4 * MAX_FORM:
             return self._function(word[: 4 * MAX_FORM])
         if len(self) > _REMEMBERED_WORDS:
@@ -112,5 +114,5 @@ class _Remembered(dict[str, str]):
         return value
 
 
-_form = _Remembered(lambda raw: plain(raw)[:MAX_FORM].strip() or "?").__getitem__
-_word = _Remembered(lambda form: fold(form) or "?").__getitem__
+_form = Remembered(lambda raw: plain(raw)[:MAX_FORM].strip() or "?").__getitem__
+_word = Remembered(lambda form: fold(form) or "?").__getitem__
