@@ -23,6 +23,8 @@ from clintag.taggers.sieve import Sieve, stretches
 
 # The sieve's log-odds from which a token is read, with so many tokens on either side.
 _FLAGGED, _CONTEXT = -0.5, 6
+# A stretch is worth reading if one of its tokens reaches these.
+_SURE = 0.5
 
 
 @dataclass
@@ -64,9 +66,10 @@ class NeuralTagger(Tagger):
         sentences = table.sentences
         if self.sieve and sentences:
             lengths = list(map(len, sentences))
-            flags = self.sieve.odds(Embedded(table.vectors, table.vector_numbers[1:]), lengths) >= _FLAGGED
-            rows = np.arange(1, len(table.tokens))
-            sentences = [rows[start:end] for _, start, end in stretches(flags, lengths, _CONTEXT, _CONTEXT)]
+            odds = self.sieve.odds(Embedded(table.vectors, table.vector_numbers[1:]), lengths)
+            rows, sure = np.arange(1, len(table.tokens)), (odds >= _SURE).tolist()
+            flagged = stretches(odds >= _FLAGGED, lengths, _CONTEXT, _CONTEXT)
+            sentences = [rows[start:end] for _, start, end in flagged if any(sure[start:end])]
         chances = self.networks[0].chances(table, sentences)
         for network in self.networks[1:]:
             for span, chance in network.chances(table, sentences).items():
