@@ -22,6 +22,7 @@ _INSIDE = " "
 # The marks of a word that usually opens a mention, and of one that is often inside one.
 _OPENING = ("seen2:B", "seen2:S", "seen3:B", "seen3:S", "inside3")
 _LIKELY = ("inside1", "inside2", "inside3")
+_SUSPECT = ("longest", "inside2", "inside3")
 _REACH = 9
 
 
@@ -64,8 +65,8 @@ class Dictionary:
         return seen + list(self.lexicon.matches(stems) if self.lexicon else ())
 
     def suspects(self, sentence: Sentence) -> bool:
-        """Whether it holds a term, or a phrase that is a mention more than seldom."""
-        return any(match.source != "seen0" for match in self.matches(sentence))
+        """Whether it holds a term, or a phrase or word that is mostly part of a mention."""
+        return any(mark.startswith(_SUSPECT) for row in self.marks(sentence) for mark in row)
 
     def marks(self, sentence: Sentence, without: str | None = None) -> list[list[str]]:
         """Each token's features. Training leaves out a document's own group, or they would never be wrong."""
