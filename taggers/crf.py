@@ -5,6 +5,7 @@ import random
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, compress
+from operator import or_
 from pathlib import Path
 from typing import Self
 
@@ -20,7 +21,7 @@ from clintag.features.handcrafted import Group, Handcrafted, Rows
 from clintag.features.resources import Resources
 from clintag.taggers import spans
 from clintag.taggers.crfsuite import Layer, train
-from clintag.taggers.excerpts import fit_sieve, worth_reading
+from clintag.taggers.excerpts import fit_sieve, tempting, worth_reading
 from clintag.taggers.protocol import Tagger
 from clintag.taggers.sieve import Sieve
 from clintag.taggers.spans import Span
@@ -39,7 +40,7 @@ class CrfSettings:
     iterations: int = 70
     # With word clusters and many mentions, tagging passes over the text that plainly holds none.
     sieve: bool = True
-    # The share kept of the sentences in which neither the annotators nor the dictionary saw anything.
+    # Without a sieve, the share kept of the sentences in which neither the annotators nor the dictionary saw anything.
     empty_sentences: float = 0.35
     threshold: float = 0.35
     # The published run 2: words left outside get their dictionary label.
@@ -87,21 +88,25 @@ class CrfTagger(Tagger):
         if settings.sieve and not settings.backoff:
             sieve = fit_sieve(every_sentence, every_gold, features, resources.seed)
 
-        def has_match(document: Document, sentence: Sentence) -> bool:
-            return bool(features.dictionary and features.dictionary.matches(sentence, without=document.group))
+        chance = random.Random(resources.seed)
+
+        def instructive(document: Document, its_sentences: list[Sentence], its_gold: Sequence[object]) -> list[bool]:
+            """Which of the sentences without a mention are worth learning from."""
+            if sieve:
+                return tempting(its_sentences, features, sieve)
+            return [
+                bool(found or (features.dictionary and features.dictionary.matches(sentence, without=document.group)))
+                or chance.random() < settings.empty_sentences
+                for sentence, found in zip(its_sentences, its_gold, strict=True)
+            ]
 
         def examples(innermost: bool) -> Iterator[tuple[Rows, list[str]]]:
-            names, chance, empty_share = (
-                spans.tag_names(labels),
-                random.Random(resources.seed),
-                settings.empty_sentences,
-            )
+            names = spans.tag_names(labels)
             for document, its_sentences, its_gold in zip(documents, sentences, gold, strict=True):
+                wanted = list(map(bool, its_gold))
                 # The innermost model is only asked about text that holds a mention.
-                wanted = [
-                    found or (not innermost and (has_match(document, sentence) or chance.random() < empty_share))
-                    for sentence, found in zip(its_sentences, its_gold, strict=True)
-                ]
+                if not innermost:
+                    wanted = list(map(or_, wanted, instructive(document, its_sentences, its_gold)))
                 its_rows = features.rows(document, list(compress(its_sentences, wanted)), training=True)
                 for rows, found in zip(its_rows, compress(its_gold, wanted), strict=True):
                     yield rows, [names[tag] for tag in spans.encode(found, len(rows), innermost)]

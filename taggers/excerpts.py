@@ -2,6 +2,8 @@
 
 from collections.abc import Collection, Iterator, Sequence
 
+import numpy as np
+
 from clintag.corpus.sentences import Bounds
 from clintag.corpus.tokens import Sentence, Tokens
 from clintag.features.embeddings import Embedded
@@ -15,6 +17,8 @@ _THRESHOLD = -1.5
 _BEFORE, _AFTER = 4, 5
 # Below these log-odds, the dictionary must see something in the excerpt too.
 _SURE = 1.0
+# From these, a sentence without a mention is worth learning from.
+_TEMPTING = 0.0
 
 
 def fit_sieve(
@@ -25,6 +29,15 @@ def fit_sieve(
         return None
     words = [token.word for sentence in sentences for token in sentence]
     return Sieve.fit(_embedded(words, features), list(map(len, sentences)), gold, seed)
+
+
+def tempting(sentences: Sequence[Sentence], features: Handcrafted, sieve: Sieve) -> list[bool]:
+    """Whether each sentence seems to hold a mention. The others would only teach the CRF what the sieve does."""
+    if not sentences:
+        return []
+    lengths = list(map(len, sentences))
+    odds = sieve.odds(_embedded([token.word for sentence in sentences for token in sentence], features), lengths)
+    return (np.maximum.reduceat(odds, np.cumsum(lengths) - lengths) >= _TEMPTING).tolist()
 
 
 def worth_reading(tokens: Tokens, bounds: Bounds, features: Handcrafted, sieve: Sieve | None) -> Iterator[Excerpt]:

@@ -123,6 +123,6 @@ def _overlapping(mentions: Sequence[Mention]) -> list[list[Mention]]:
     return clusters
 
 
-def require_some(gold: Iterable[Iterable[dict[Span, Mention]]]) -> None:
+def require_some(gold: Iterable[Iterable[Collection[Span]]]) -> None:
     if not any(found for document in gold for found in document):
         raise ClintagError("The training documents hold no mention to learn from. Add annotated documents.")

@@ -188,6 +188,7 @@ def test_the_crfs_sieve_skips_empty_text_but_no_term_of_the_lexicon(tmp_path, mo
     deaf = Sieve({**tagger.sieve.arrays, "base": np.float32(-1000)})
     (read,) = excerpts.worth_reading(tokens, Splitter().bounds(text, tokens), tagger.features, deaf)
     assert (" ".join(token.word for token in read.tokens), read.start, read.of) == ("20 mg en la consulta .", 5, 11)
+    assert excerpts.tempting(Splitter().split("Es normal. Es un melanoma."), tagger.features, tagger.sieve) == [0, 1]
     # Where the sieve is in doubt, only a known phrase is worth the CRF's time.
     unsure = Sieve({**tagger.sieve.arrays, "out": 0 * tagger.sieve.arrays["out"], "base": np.float32(0)})
     tokens = tokenize(text := "La analítica es normal. Es un melanoma.")
