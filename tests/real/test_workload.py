@@ -22,7 +22,7 @@ def background(count):
 
 
 def test_a_run_killed_at_random_moments_ends_as_an_unbroken_one(tmp_path):
-    background(700).to_parquet(tmp_path / "notes.parquet")
+    background(4000).to_parquet(tmp_path / "notes.parquet")
     command = [sys.executable, "-m", "clintag", "tag", tmp_path / "notes.parquet", "--out"]
     subprocess.run([*command, tmp_path / "unbroken.csv"], check=True)
     out, journal, chance = tmp_path / "killed.csv", tmp_path / "killed.csv.work/results.jsonl", random.Random(0)
