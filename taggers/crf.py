@@ -90,23 +90,23 @@ class CrfTagger(Tagger):
 
         chance = random.Random(resources.seed)
 
-        def instructive(document: Document, its_sentences: list[Sentence], its_gold: Sequence[object]) -> list[bool]:
-            """Which of the sentences without a mention are worth learning from."""
+        def instructive(document: Document, its_sentences: list[Sentence], held: list[bool]) -> list[bool]:
+            """The sentences that hold a mention, and the others that are worth learning from."""
             if sieve:
-                return tempting(its_sentences, features, sieve)
+                return list(map(or_, held, tempting(its_sentences, features, sieve)))
             return [
-                bool(found or (features.dictionary and features.dictionary.matches(sentence, without=document.group)))
+                holds
+                or bool(features.dictionary and features.dictionary.matches(sentence, without=document.group))
                 or chance.random() < settings.empty_sentences
-                for sentence, found in zip(its_sentences, its_gold, strict=True)
+                for sentence, holds in zip(its_sentences, held, strict=True)
             ]
 
         def examples(innermost: bool) -> Iterator[tuple[Rows, list[str]]]:
             names = spans.tag_names(labels)
             for document, its_sentences, its_gold in zip(documents, sentences, gold, strict=True):
-                wanted = list(map(bool, its_gold))
+                held = list(map(bool, its_gold))
                 # The innermost model is only asked about text that holds a mention.
-                if not innermost:
-                    wanted = list(map(or_, wanted, instructive(document, its_sentences, its_gold)))
+                wanted = held if innermost else instructive(document, its_sentences, held)
                 its_rows = features.rows(document, list(compress(its_sentences, wanted)), training=True)
                 for rows, found in zip(its_rows, compress(its_gold, wanted), strict=True):
                     yield rows, [names[tag] for tag in spans.encode(found, len(rows), innermost)]
