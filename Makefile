@@ -51,10 +51,10 @@ normalize: corpus has-model ## Code the annotated mentions of CORPUS, and score 
 train-baseline: corpus $(CORPUS_SPACY) ## Train the CRF on CORPUS, and write its report
 	@$(CLINTAG) train crf "$$CORPUS" --out $(MODELS)/crf --report $(REPORTS)/crf $(FITTING)
 
-train-neural: corpus $(EXTRAS) ## Train the BiLSTM-CRF on CORPUS, and write its report
+train-neural: corpus $(CORPUS_SPACY) $(EXTRAS) ## Train the BiLSTM-CRF on CORPUS, and write its report
 	@$(CLINTAG) train neural "$$CORPUS" --out $(MODELS)/neural --report $(REPORTS)/neural $(FITTING)
 
-cv: corpus $(if $(filter crf,$(TAGGER)),$(CORPUS_SPACY),$(EXTRAS)) ## Cross-validate TAGGER on CORPUS in ten folds
+cv: corpus $(CORPUS_SPACY) $(EXTRAS) ## Cross-validate TAGGER on CORPUS in ten folds
 	@$(CLINTAG) cv "$$CORPUS" --tagger $(TAGGER) --out "$${OUT:-$(REPORTS)/cv-$(TAGGER)}" $(FITTING)
 
 NEURAL_REPORT := $(firstword $(wildcard $(REPORTS)/neural $(REPORTS)/cv-neural))

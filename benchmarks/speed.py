@@ -100,6 +100,17 @@ def training_time(runs: Runs) -> Iterator[Table]:
     yield Table("Training on CANTEMIST", ["Run", "Minutes", "× its peer", "F1"], rows)
 
 
+def gpu(runs: Runs) -> Iterator[Table]:
+    """Needs a CUDA device. Both runs start with the same network and about the same batches."""
+    brief = Path(__file__).with_name("brief.toml")
+    cpu = runs.train("cantemist-brief-cpu", "neural", "cantemist", "--device", "cpu", "--preset", brief).summary
+    card = runs.train("cantemist-fast-cuda", "neural", "cantemist", "--device", "cuda").summary
+    on_cpu, on_card = (median(epoch["seconds"] for epoch in run["runs"][0]["curves"][0][:3]) for run in (cpu, card))
+    row = [f"{on_card:.1f}", f"{on_card / on_cpu:.2f}", f"{card['runs'][0]['training_seconds'] / 60:.1f}"]
+    header = ["Seconds an epoch", "× one core", "Minutes in all", "F1"]
+    yield Table("`fast` on a GPU", header, [[*row, figure(card["scores"]["all"]["measures"]["exact"]["f1"])]])
+
+
 def _gold(runs: Runs) -> list[Document]:
     return Recipe("crf", ("cantemist",), data=str(runs.data)).with_corpus_defaults().read("dev")
 

@@ -1,7 +1,7 @@
 """The embedding stack: any combination of embeddings behind one interface, and their cache."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain, count
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, Protocol, Self
@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 
 # Part of every cache key: raise it when the same inputs would give other embeddings.
 _CACHE_FORMAT = 1
+# In characters: about 200,000 words.
+_ENOUGH_TO_LEARN_WORDS = 1_200_000
 
 
 class Embedding(Protocol):
@@ -127,6 +129,10 @@ def trained_in_cache(settings: EmbeddingSettings, texts: Sequence[str], resource
 
 
 def _obtain(settings: EmbeddingSettings, texts: Sequence[str], resources: Resources) -> Embedding:
+    if settings.kind == "words":
+        scarce = sum(map(len, chain(texts, resources.unlabelled))) < _ENOUGH_TO_LEARN_WORDS
+        general = scarce and resources.language.spacy and not settings.source
+        settings = replace(settings, kind="general" if general else "medical")
     source = Path(settings.source)
     if settings.kind == "transformer":
         from clintag.features.transformer import Transformer

@@ -31,7 +31,8 @@ class LanguageModelSettings:
 
 @dataclass(frozen=True)
 class EmbeddingSettings:
-    kind: Literal["general", "medical", "contextual", "transformer"] = "medical"
+    # "words" is "medical" where there is enough text to learn it from, and else "general".
+    kind: Literal["words", "general", "medical", "contextual", "transformer"] = "words"
     # A file, a folder, or a model's name. Medical and contextual embeddings without one are trained.
     source: str = ""
     vectors: VectorSettings = field(default_factory=VectorSettings)

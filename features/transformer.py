@@ -98,7 +98,7 @@ class Transformer(nn.Module):
         for group in _groups(windows):
             longest = max(len(window.pieces) for window in group)
             pieces, owners, attended = (
-                torch.tensor([row + [filler] * (longest - len(row)) for row in rows], device=device)
+                torch.tensor([row + [filler] * (longest - len(row)) for row in rows]).to(device, non_blocking=True)
                 for rows, filler in (
                     ([window.pieces for window in group], self.tokenizer.pad_token_id),
                     ([window.owners for window in group], -1),

@@ -2,10 +2,11 @@
 
 import logging
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise, repeat
+from itertools import islice, pairwise, repeat
 from pathlib import Path
 from typing import Any, Self
 
@@ -32,6 +33,7 @@ log = logging.getLogger(__name__)
 class WordVectors:
     """A row for each word, then one for each bucket of character n-grams, as bytes times a scale."""
 
+    # Words that share a row stand together, with spaces between.
     words: list[str]
     rows: NDArray[np.int8]
     scales: Floats
@@ -71,7 +73,7 @@ class WordVectors:
                 found = KeyedVectors.load_word2vec_format(str(path), limit=_MOST_WORDS)
         except Exception as error:
             raise ClintagError(f"{path}: not readable as fastText vectors. Give a .bin or .vec file.") from error
-        return cls.folded(found.index_to_key[:_MOST_WORDS], found.vectors)
+        return cls.folded(zip(found.index_to_key, range(_MOST_WORDS), strict=False), found.vectors)
 
     @classmethod
     def from_spacy(cls, name: str) -> Self:
@@ -79,17 +81,20 @@ class WordVectors:
             raise ClintagError("This language has no spaCy model set. Give the general embedding a source.")
         vocabulary = load_spacy(name).vocab
         # Many rare words share each of spaCy's rows; the first ones are those seen in real text.
-        keys = list(vocabulary.vectors.key2row.items())[:_MOST_WORDS]
-        forms = [vocabulary.strings[key] for key, _ in keys]
-        return cls.folded(forms, vocabulary.vectors.data[[row for _, row in keys]])
+        keys = islice(vocabulary.vectors.key2row.items(), _MOST_WORDS)
+        return cls.folded(((vocabulary.strings[key], row) for key, row in keys), vocabulary.vectors.data)
 
     @classmethod
-    def folded(cls, forms: Sequence[str], vectors: Any) -> Self:
-        """From forms in order of frequency: the commonest spelling of a word gives its vector."""
-        first: dict[str, int] = {}
-        for index, form in enumerate(forms):
-            first.setdefault(fold(form), index)
-        return cls.quantized(list(first), vectors[list(first.values())])
+    def folded(cls, forms: Iterable[tuple[str, int]], vectors: Any) -> Self:
+        """From forms and their rows, in order of frequency: the commonest spelling of a word gives its vector."""
+        row_of: dict[str, int] = {}
+        for form, row in forms:
+            row_of.setdefault(fold(form), row)
+        sharing: dict[int, list[str]] = defaultdict(list)
+        for word, row in row_of.items():
+            if " " not in word:
+                sharing[row].append(word)
+        return cls.quantized([" ".join(words) for words in sharing.values()], vectors[list(sharing)])
 
     @classmethod
     def quantized(cls, words: list[str], vectors: Floats) -> Self:
@@ -102,7 +107,7 @@ class WordVectors:
 
     @cached_property
     def _row_of(self) -> dict[str, int]:
-        return {word: row for row, word in enumerate(self.words)}
+        return {word: row for row, sharing in enumerate(self.words) for word in sharing.split(" ")}
 
     def embed(self, tokens: Sequence[Token]) -> Floats:
         distinct, places = np.unique([token.word for token in tokens], return_inverse=True)

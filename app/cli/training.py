@@ -139,7 +139,7 @@ def embeddings(
     from clintag.settings import read_settings
     from clintag.training import read_raw_text
 
-    chosen = {each.kind: each for each in read_settings(preset).neural.embeddings}
+    chosen = {each.kind.replace("words", "medical"): each for each in read_settings(preset).neural.embeddings}
     kinds: tuple[Literal["medical", "contextual"], ...] = ("medical", "contextual") if kind == "both" else (kind,)
     waiting = [each for each in kinds if force or not (out / each).exists()]
     if not waiting:
@@ -148,7 +148,8 @@ def embeddings(
         )
     texts = read_raw_text(text, data)
     for each in waiting:
-        trained = train_embedding(chosen.get(each, EmbeddingSettings(each)), texts, out / f"{each}.work", device)
+        settings = replace(chosen.get(each, EmbeddingSettings()), kind=each)
+        trained = train_embedding(settings, texts, out / f"{each}.work", device)
         with replacing(out / each) as partial:
             partial.mkdir()
             trained.save(partial)

@@ -7,7 +7,7 @@ needs no mask, and it runs on scaled probabilities in double precision: one prod
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import one_hot, pad
+from torch.nn.functional import pad
 
 from clintag.taggers.neural.marginals import SCORE_RANGE, allowed_transitions, tied_tags
 from clintag.taggers.spans import OUTSIDE
@@ -35,7 +35,7 @@ class Chain(nn.Module):
     def _weights(self, emissions: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
         scores = emissions[..., self.tied].double()
         weights = (scores - scores.detach().amax(3, keepdim=True)).clamp(min=-SCORE_RANGE).exp()
-        outside = one_hot(self.tied[OUTSIDE], len(self.tied)).double()
+        outside = (self.tied == OUTSIDE).double()
         weights = torch.where(pad(mask, (0, 1))[..., None], pad(weights, (0, 0, 0, 1)), outside)
         return weights, self.transitions[:, self.tied][:, :, self.tied].double().exp() * self.allowed
 

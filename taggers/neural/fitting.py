@@ -31,6 +31,7 @@ _ENOUGH_TO_SPARE_INPUTS = 150_000
 # In documents.
 _ENOUGH_TO_HOLD_OUT = 10
 _SPAN_WIDTHS = range(8, 33)
+_EVEN_ODDS = 0.5
 
 
 @memory_guard()
@@ -42,7 +43,8 @@ def fit_tagger(documents: Sequence[Document], settings: NeuralSettings, resource
     names = terminology.as_document(resources.terminology, documents, labels, most_terms)
     extra = [*[names] * bool(names.mentions), *resources.model_labelled]
     annotated, documents, readings = documents, [*documents, *extra], readings + reader.read(extra)
-    tagger = NeuralTagger(settings, labels, reader, Vocabulary.learn(readings), [], cache=resources.cache)
+    provisional = replace(settings, threshold=settings.threshold or _EVEN_ODDS)
+    tagger = NeuralTagger(provisional, labels, reader, Vocabulary.learn(readings), [], cache=resources.cache)
     everything = _Part.of(tagger, documents, readings, range(len(documents)))
 
     gold = [f for d, r in zip(documents, readings, strict=True) for f in spans.gold_spans(d, r.sentences(), labels)]
@@ -81,8 +83,10 @@ def fit_tagger(documents: Sequence[Document], settings: NeuralSettings, resource
         tagger.curves.append(trainer.run(partial(held_out_f1, tagger, judge), checkpoint))
         # Weights are stored in half precision, and what is scored must be what is stored.
         tagger.networks.append(predictor_of(network.half().float().eval()))
-    if settings.adapt_threshold and judged:
-        tagger.settings = replace(settings, threshold=_threshold_for(tagger.curves))
+    if judged and not settings.threshold:
+        tagger.settings = replace(
+            settings, threshold=_threshold_for(tagger.curves, bool(settings.schedule.adversarial))
+        )
     if settings.sieve:
         tagger.sieve = Sieve.fit(everything.embedded, list(map(len, table.sentences)), gold, resources.seed)
     return tagger
@@ -95,10 +99,13 @@ def _held_out(documents: Sequence[Document], share: float, seed: int) -> set[int
     return {number for number, document in enumerate(documents) if document.group in groups}
 
 
-def _threshold_for(curves: Sequence[list[Epoch]]) -> float:
-    """The best threshold for true probabilities is half the F1 that they reach. Networks are a little too sure."""
+def _threshold_for(curves: Sequence[list[Epoch]], adversarial: bool) -> float:
+    """The best threshold for true probabilities is half the F1 that they reach.
+
+    Only adversarial training makes them true; without it, networks are a little too sure.
+    """
     f1 = fmean(curve[-1]["held_out_f1"] or 0 for curve in curves)
-    return round(0.6 * max(f1, 0.5), 2)
+    return min(round((0.5 if adversarial else 0.6) * max(f1, 0.5), 2), _EVEN_ODDS)
 
 
 def predictor_of(network: Network) -> Predictor:

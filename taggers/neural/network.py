@@ -65,20 +65,21 @@ class Network(nn.Module):
         self.span_scorer = _SpanScorer(states, settings.span_units, sizes) if settings.span_units else None
         self.kind = nn.Linear(states, sizes.kinds)
 
-    def loss(self, batch: Batch, targets: Targets) -> Tensor:
+    def loss(self, inputs: Tensor, mask: Tensor, targets: Targets, kind_weight: float) -> Tensor:
         """One loss [B] for each sentence."""
-        states = self.states(batch)
-        loss = self.chain.loss(self._emissions(states), targets.tags, batch.mask).mean(0)
+        states = self.states(inputs, mask)
+        loss = self.chain.loss(self._emissions(states), targets.tags, mask).mean(0)
         if self.span_scorer:
-            scores, fits = self.span_scorer(states, batch.mask)
+            scores, fits = self.span_scorer(states, mask)
             wanted = targets.spans[:, :, : scores.shape[2]]
             each = functional.binary_cross_entropy_with_logits(scores.float(), wanted, reduction="none")
             # Guessing what kind of code a token's mention has teaches the LSTM what the mention means.
             kinds = functional.cross_entropy(self.kind(states).float().mT, targets.kinds, reduction="none")
-            loss = loss + 0.5 * (each * fits).sum((1, 2, 3)) + 0.1 * (kinds * batch.mask).sum(1)
+            loss = loss + 0.5 * (each * fits).sum((1, 2, 3)) + kind_weight * (kinds * mask).sum(1)
         return loss
 
-    def states(self, batch: Batch) -> Tensor:
+    def inputs(self, batch: Batch) -> Tensor:
+        """All that the LSTM reads of each token [B, T, width]."""
         vectors = batch.vectors[..., : self.sizes.vectors].float()
         if self.encoder:
             vectors = torch.cat([vectors, self.encoder(list(batch.sentences))], dim=2)
@@ -92,9 +93,12 @@ class Network(nn.Module):
         parts = [vectors, self.case(batch.cases), marks]
         if self.spelling:
             parts.append(functional.embedding(batch.forms, self.spelling(batch.spellings)))
-        states = torch.cat(parts, dim=2)
+        return torch.cat(parts, dim=2)
+
+    def states(self, inputs: Tensor, mask: Tensor) -> Tensor:
+        states = inputs
         for lstm in self.lstms:
-            states = lstm(self._dropout(states), batch.mask)
+            states = lstm(self._dropout(states), mask)
         return self.hidden(self._dropout(states))
 
     def _dropout(self, values: Tensor) -> Tensor:

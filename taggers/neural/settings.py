@@ -29,6 +29,7 @@ class Schedule:
     optimizer: Literal["adam", "sgd"] = "adam"
     learning_rate: float = 0.004
     encoder_learning_rate: float = 0.00003
+    weight_decay: float = 0.02
     epochs: int = 14
     # Training stops when the held-out score has been clearly below its best for so many epochs.
     patience: int = 6
@@ -47,6 +48,10 @@ class Schedule:
     terms: float = 0.15
     # The share of a teacher's sentences that an epoch draws from.
     model_labelled: float = 0.4
+    # Above 0, each batch is read again, with its inputs moved so far in the direction that misleads most.
+    adversarial: float = 0.0
+    # The weight of the side task: the kind of code that each token's mention has.
+    kind_weight: float = 0.1
 
     def __post_init__(self) -> None:
         require_positive(self, "epochs", "patience", "batch_tokens", "learning_rate")
@@ -55,16 +60,15 @@ class Schedule:
 
 @dataclass(frozen=True)
 class NeuralSettings:
-    embeddings: tuple[EmbeddingSettings, ...] = (EmbeddingSettings("medical"),)
+    embeddings: tuple[EmbeddingSettings, ...] = (EmbeddingSettings(),)
     features: tuple[Group, ...] = ("dictionary",)
     # From 2, the CRF's out-of-fold marginals are an input too.
     stacking_folds: int = 0
     # Networks whose probabilities are averaged. So that they err differently, on a large corpus
     # every second one is blind to `features`, and every second pair reads only the first embedding.
     networks: int = 2
-    threshold: float = 0.5
-    # After training, the threshold is set in step with the held-out F1.
-    adapt_threshold: bool = False
+    # At 0, training sets it in step with the held-out F1.
+    threshold: float = 0.0
     # A sieve passes over the text that plainly holds no mention.
     sieve: bool = False
     network: NetworkSettings = field(default_factory=NetworkSettings)

@@ -13,8 +13,8 @@ from torch import Tensor
 
 from clintag.corpus.files import replacing
 from clintag.features.devices import mixed_precision
-from clintag.taggers.neural.examples import Examples
-from clintag.taggers.neural.network import Network
+from clintag.taggers.neural.examples import Example, Examples
+from clintag.taggers.neural.network import Network, Targets
 from clintag.taggers.protocol import Epoch
 
 # Held-out scores are noisy, so a later epoch wins unless it is worse by more than this, and than so many mentions.
@@ -82,19 +82,35 @@ class Trainer:
         losses = []
         for index, (_, shown) in enumerate(batches):
             self._set_rate(epoch + (index + 1) / len(batches))
-            batch, targets = self.examples.tensors(shown, random, self.device)
-            with mixed_precision(self.device):
-                loss = self.network.loss(batch, targets)
-            # By the batch's room rather than its sentences, so that short ones do not weigh more.
-            self._step(loss.sum() * 32 / self.examples.batch_tokens, window=_AVERAGED_EPOCHS * len(batches))
-            losses.append(loss.detach())
+            losses.append(self._learn(shown, random, window=_AVERAGED_EPOCHS * len(batches)))
         all_losses = torch.cat(losses).float().cpu()
         self.last_losses[[number for numbers, _ in batches for number in numbers]] = all_losses
         return all_losses.mean().item()
 
-    def _step(self, loss: Tensor, window: int) -> None:
+    def _learn(self, shown: list[Example], random: np.random.Generator, window: int) -> Tensor:
+        """One step. The losses stay on the device, so that the host never waits for it."""
+        batch, targets = self.examples.tensors(shown, random, self.device)
         self.optimizer.zero_grad()
-        self.scaler.scale(loss).backward()
+        with mixed_precision(self.device):
+            inputs = self.network.inputs(batch)
+        # Cut off from what made them, so that one pass back through that serves both readings.
+        read = inputs.detach().requires_grad_()
+        losses = self._backward(read, batch.mask, targets)
+        if self.schedule.adversarial:
+            self._backward(read + self.schedule.adversarial * _most_misleading(read, batch.mask), batch.mask, targets)
+        inputs.backward(read.grad)
+        self._step(window)
+        return losses
+
+    def _backward(self, inputs: Tensor, mask: Tensor, targets: Targets) -> Tensor:
+        with mixed_precision(self.device):
+            losses = self.network.loss(inputs, mask, targets, self.schedule.kind_weight)
+        # By the batch's room rather than its sentences, so that short ones do not weigh more.
+        room = self.examples.batch_tokens * (2 if self.schedule.adversarial else 1)
+        self.scaler.scale(losses.sum() * 32 / room).backward()
+        return losses.detach()
+
+    def _step(self, window: int) -> None:
         self.scaler.unscale_(self.optimizer)
         torch.nn.utils.clip_grad_norm_(self.network.parameters(), 5.0, foreach=True)
         self.scaler.step(self.optimizer)
@@ -127,7 +143,7 @@ class Trainer:
         groups = [{"params": weights, "full_rate": its} for its, weights in by_rate.items()]
         if self.schedule.optimizer == "sgd":
             return torch.optim.SGD(groups, fused=True)
-        return torch.optim.AdamW(groups, betas=(0.9, 0.98), weight_decay=0.02, fused=True)
+        return torch.optim.AdamW(groups, betas=(0.9, 0.98), weight_decay=self.schedule.weight_decay, fused=True)
 
     def _save(self, path: Path) -> None:
         state = {"network": _learned(self.network), "averaged": _learned(self.averaged), "kept": self.kept}
@@ -144,6 +160,13 @@ class Trainer:
             self.scaler.load_state_dict(state["scaler"])
         self.kept, self.last_losses = state["kept"], state["losses"]
         self.progress = _Progress(state["steps"], state["history"])
+
+
+def _most_misleading(inputs: Tensor, mask: Tensor) -> Tensor:
+    """For each sentence, the change that raises its loss fastest, with values about one in size."""
+    assert inputs.grad is not None
+    values = mask.sum(1)[:, None, None] * inputs.shape[2]
+    return torch.nn.functional.normalize(inputs.grad.flatten(1)).view_as(inputs) * values.sqrt()
 
 
 def _learned(network: Network) -> dict[str, Tensor]:

@@ -78,7 +78,7 @@ def test_a_settings_file_starts_from_a_preset(tmp_path, preset):
         ("[crf]\nc3 = 1", "Unknown setting crf.c3"),
         ("[crf]\nc1 = 'high'", "crf.c1 cannot be 'high'"),
         ("[neural.schedule]\nepochs = 0", "epochs cannot be 0"),
-        ("[[neural.embeddings]]\nkind = 'glove'", "Use one of general"),
+        ("[[neural.embeddings]]\nkind = 'glove'", "Use one of words, general"),
         ("[crf", "Correct the TOML"),
     ],
 )

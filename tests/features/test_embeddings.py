@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from gensim.models.fasttext import compute_ngrams_bytes, ft_hash_bytes
@@ -10,7 +12,7 @@ from clintag.corpus.tokens import tokenize
 from clintag.features.embeddings import Stack
 from clintag.features.resources import Resources
 from clintag.features.settings import EmbeddingSettings, LanguageModelSettings, VectorSettings
-from clintag.features.vectors import ngram_hashes, passages
+from clintag.features.vectors import WordVectors, ngram_hashes, passages
 from tests.samples import corpus
 
 TEXTS = [document.text for document in corpus(5)]
@@ -43,6 +45,26 @@ def test_a_stack_concatenates_and_survives_saving(tmp_path):
     assert vectors[0, :3] / vectors[0, 0] == pytest.approx([1, 2, 3], abs=0.05)
     assert vectors[1, 3:11].any()
     assert np.array_equal(Stack.load(tmp_path, settings, "cpu").embed(tokens), vectors)
+
+
+@pytest.mark.parametrize(
+    ("spacy_model", "characters", "width"), [("some_model", 1000, 3), ("some_model", 1_200_000, 8), ("", 1000, 8)]
+)
+def test_word_vectors_are_general_where_text_is_too_scarce_to_learn_them(
+    tmp_path, monkeypatch, spacy_model, characters, width
+):
+    monkeypatch.setattr(WordVectors, "from_spacy", lambda _: WordVectors.folded([("la", 0)], np.ones((1, 3))))
+    language = replace(get_language("es"), spacy=spacy_model)
+    resources = Resources(language, tmp_path, tmp_path, unlabelled=["melanoma".ljust(characters)])
+    assert Stack.fit((EmbeddingSettings(vectors=MEDICAL.vectors),), TEXTS, resources).width == width
+
+
+def test_words_that_share_a_vector_share_its_row(tmp_path):
+    forms = [("Piel", 1), ("hueso", 0), ("piel", 0), ("dermis", 1), ("sin hueso", 1)]
+    WordVectors.folded(forms, np.eye(2, dtype=np.float32)).save(tmp_path)
+    vectors = WordVectors.load(tmp_path)
+    assert len(vectors.rows) == 2
+    assert (vectors.of_words(["piel", "dermis", "hueso", "sin"]) > 0).tolist() == [[0, 1], [0, 1], [1, 0], [0, 0]]
 
 
 def test_pooling_stays_within_a_document(tmp_path):

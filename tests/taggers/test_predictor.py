@@ -42,7 +42,7 @@ def test_states_and_span_scores_agree(width, blind, settings, device):
     network.half().float().to(device).eval()
 
     batch = Batch.of(table, table.sentences, np.zeros(len(table.sentences), bool), torch.device(device))
-    states = network.states(batch)
+    states = network.states(network.inputs(batch), batch.mask)
     predictor, packing = predictor_of(network), Packing(table.sentences)
     found = predictor.states(table, packing)[packing.rows.argsort()]
     assert found == pytest.approx(states[batch.mask].cpu().numpy(), abs=1e-5 if device == "cpu" else 2e-3)

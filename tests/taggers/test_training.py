@@ -24,6 +24,7 @@ from clintag.taggers import excerpts
 from clintag.taggers.crf import CrfTagger
 from clintag.taggers.discontinuous import Joiner
 from clintag.taggers.neural import fitting, training
+from clintag.taggers.neural.network import Network
 from clintag.taggers.neural.tagger import NeuralTagger
 from clintag.taggers.neural.terminology import as_document
 from clintag.taggers.neural.training import Trainer
@@ -37,8 +38,9 @@ SETTINGS = read_settings(overrides=TINY)
 needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="PyTorch finds no CUDA device")
 
 
-def fit(folder, documents=None, seed=0, device="cpu", epochs=3, **changes):
-    settings = replace(SETTINGS.neural, schedule=replace(SETTINGS.neural.schedule, epochs=epochs), **changes)
+def fit(folder, documents=None, seed=0, device="cpu", epochs=3, adversarial=0.0, **changes):
+    schedule = replace(SETTINGS.neural.schedule, epochs=epochs, adversarial=adversarial)
+    settings = replace(SETTINGS.neural, schedule=schedule, **changes)
     return NeuralTagger.fit(
         documents or corpus(12), settings, Resources(SPANISH, folder, folder, seed=seed, device=device)
     )
@@ -111,11 +113,37 @@ def test_each_network_holds_out_other_documents_and_does_not_learn_from_them(tmp
     assert held[0] - held[1]
 
 
-@pytest.mark.parametrize(("f1", "threshold"), [(0.9, 0.54), (0.7, 0.42), (0.0, 0.3)])
-def test_the_threshold_follows_the_held_out_score_and_is_saved(tmp_path, monkeypatch, f1, threshold):
+@pytest.mark.parametrize(
+    ("f1", "given", "threshold"),
+    [
+        (0.9, {}, 0.5),
+        (0.7, {}, 0.42),
+        (0.0, {}, 0.3),
+        (0.7, {"adversarial": 0.03}, 0.35),
+        (0.7, {"threshold": 0.6}, 0.6),
+    ],
+)
+def test_a_threshold_not_given_follows_the_held_out_score_and_is_saved(tmp_path, monkeypatch, f1, given, threshold):
     monkeypatch.setattr(fitting, "held_out_f1", lambda *_: f1)
-    save_tagger(fit(tmp_path / "work", epochs=1, adapt_threshold=True), tmp_path / "saved")
+    save_tagger(fit(tmp_path / "work", epochs=1, **given), tmp_path / "saved")
     assert load_tagger(tmp_path / "saved", SPANISH, "cpu").threshold == threshold
+
+
+def test_an_adversarial_step_reads_each_batch_again_in_a_harder_form(tmp_path, monkeypatch):
+    readings, loss = [], Network.loss
+
+    def watched(network, inputs, mask, *rest):
+        losses = loss(network, inputs, mask, *rest)
+        readings.append((inputs.detach(), mask, losses.detach().sum(), network.case.weight.detach().clone()))
+        return losses
+
+    monkeypatch.setattr(Network, "loss", watched)
+    fit(tmp_path, epochs=2, adversarial=0.03, network=replace(SETTINGS.neural.network, dropout=0.0))
+    for (clean, mask, easier, _), (moved, _, harder, _) in zip(readings[::2], readings[1::2], strict=True):
+        assert harder > easier
+        assert (moved - clean)[mask].square().mean().sqrt() == pytest.approx(0.03, rel=0.01)
+    # What makes the inputs learns too.
+    assert (readings[-1][-1] - readings[0][-1]).abs().max() > 0.01
 
 
 def test_nesting_within_a_label_and_two_labels_on_a_span(tmp_path):
@@ -279,12 +307,3 @@ def test_a_missing_or_full_gpu_gives_a_clear_message(monkeypatch):
         resolve_device("cuda")
     with pytest.raises(ClintagError, match="batch_tokens"), memory_guard():
         raise torch.cuda.OutOfMemoryError
-
-
-@needs_cuda
-def test_a_model_trained_on_a_gpu_tags_as_well_as_one_from_the_cpu(tmp_path):
-    gold = corpus(8, seed=2)
-    for device in ("cpu", "cuda"):
-        save_tagger(fit(tmp_path / device, corpus(), device=device, epochs=10), tmp_path / f"{device}-saved")
-        tagged = load_tagger(tmp_path / f"{device}-saved", SPANISH, "cpu").tag(gold)
-        assert clintag.score(gold, tagged)["measures"]["exact"]["f1"] > 0.9

@@ -1,0 +1,123 @@
+"""A card against the CPU. Without one, these skip."""
+
+import string
+from contextlib import nullcontext
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+
+import clintag
+from clintag.corpus.errors import ClintagError
+from clintag.corpus.tokens import tokenize
+from clintag.features.contextual import StringEmbedding
+from clintag.features.devices import mixed_precision
+from clintag.features.settings import EmbeddingSettings, LanguageModelSettings
+from clintag.features.transformer import Transformer
+from clintag.taggers.neural.training import Trainer
+from clintag.taggers.storage import load_tagger, save_tagger
+from tests.samples import NOTE, corpus
+from tests.taggers.test_training import SETTINGS, SPANISH, fit, needs_cuda, same_weights
+
+pytestmark = needs_cuda
+
+
+@pytest.fixture
+def encoder(tmp_path):
+    """The settings of a small BERT with random weights, which reads letter by letter."""
+    transformers = pytest.importorskip("transformers")
+    letters = [prefix + letter for prefix in ("", "##") for letter in string.ascii_lowercase]
+    pieces = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *letters]
+    torch.manual_seed(0)
+    config = transformers.BertConfig(
+        vocab_size=len(pieces), hidden_size=16, num_hidden_layers=2, num_attention_heads=2, intermediate_size=32
+    )
+    transformers.BertModel(config).save_pretrained(tmp_path / "bert")
+    (tmp_path / "bert/vocab.txt").write_text("\n".join(pieces))
+    return EmbeddingSettings("transformer", str(tmp_path / "bert"))
+
+
+@pytest.fixture
+def trainers(monkeypatch):
+    started, run = [], Trainer.run
+    monkeypatch.setattr(Trainer, "run", lambda trainer, *rest: started.append(trainer) or run(trainer, *rest))
+    return started
+
+
+def f1_on_the_cpu(tagger, folder):
+    save_tagger(tagger, folder / "saved")
+    gold = corpus(8, seed=2)
+    return clintag.score(gold, load_tagger(folder / "saved", SPANISH, "cpu").tag(gold))["measures"]["exact"]["f1"]
+
+
+@pytest.mark.parametrize("fine_tune", [None, False, True])
+def test_a_model_from_the_card_tags_well_on_the_cpu(tmp_path, request, fine_tune):
+    added = () if fine_tune is None else (replace(request.getfixturevalue("encoder"), fine_tune=fine_tune),)
+    tagger = fit(
+        tmp_path, corpus(), device="cuda", epochs=10, adversarial=0.03, embeddings=(*SETTINGS.neural.embeddings, *added)
+    )
+    assert f1_on_the_cpu(tagger, tmp_path) > 0.9
+
+
+@pytest.mark.parametrize(("first", "then"), [("cpu", "cuda"), ("cuda", "cpu")])
+def test_training_resumes_on_the_other_device(tmp_path, first, then):
+    begun = fit(tmp_path, corpus(), device=first, epochs=3)
+    resumed = fit(tmp_path, corpus(), device=then, epochs=10)
+    assert resumed.curves[0][:3] == begun.curves[0]
+    assert f1_on_the_cpu(resumed, tmp_path) > 0.9
+
+
+def test_a_seed_fixes_the_result(tmp_path):
+    assert same_weights(fit(tmp_path / "a", device="cuda"), fit(tmp_path / "b", device="cuda"))
+
+
+def test_mixed_precision_gives_the_losses_of_the_cpu(tmp_path, trainers):
+    fit(tmp_path)
+    examples, losses = trainers[0].examples, []
+    for device in map(torch.device, ("cpu", "cuda")):
+        network = trainers[0].network.to(device)
+        batch, targets = examples.tensors(examples.examples, np.random.default_rng(0), device)
+        with mixed_precision(device) if device.type == "cuda" else nullcontext():
+            losses.append(network.loss(network.inputs(batch), batch.mask, targets, kind_weight=0.1).tolist())
+    assert losses[1] == pytest.approx(losses[0], rel=0.02, abs=0.01)
+
+
+@pytest.mark.filterwarnings("ignore:Synchronization debug mode")
+@pytest.mark.parametrize("adversarial", [0.0, 0.03])
+def test_a_training_step_never_waits_for_the_card(tmp_path, trainers, adversarial):
+    fit(tmp_path, device="cuda", epochs=1, adversarial=adversarial)
+    trainer = trainers[0]
+    trainer.network.train()
+    torch.cuda.set_sync_debug_mode("error")
+    try:
+        loss = trainer._learn(trainer.examples.examples[:20], np.random.default_rng(0), window=10)
+        with pytest.raises(RuntimeError, match="synchronizing"):
+            loss.sum().item()
+    finally:
+        torch.cuda.set_sync_debug_mode("default")
+
+
+def test_language_models_from_the_card_embed_alike_on_either_device(tmp_path):
+    trained = StringEmbedding.train([NOTE], LanguageModelSettings(16, 50_000), tmp_path / "work", "cuda")
+    trained.save(tmp_path)
+    on_cpu, on_card = (StringEmbedding.load(tmp_path, device) for device in ("cpu", "cuda"))
+    assert on_card.fingerprint == on_cpu.fingerprint
+    assert on_card.embed(tokenize(NOTE)[:]) == pytest.approx(on_cpu.embed(tokenize(NOTE)[:]), abs=0.02)
+
+
+def test_an_encoder_embeds_alike_on_either_device(encoder):
+    on_cpu, on_card = (
+        Transformer.open(encoder.source, encoder, device).embed(tokenize(NOTE * 5)[:]) for device in ("cpu", "cuda")
+    )
+    assert on_card == pytest.approx(on_cpu, abs=0.1)
+
+
+def test_a_full_card_gives_a_clear_message(tmp_path):
+    torch.cuda.empty_cache()
+    torch.cuda.set_per_process_memory_fraction(0.0)
+    try:
+        with pytest.raises(ClintagError, match="ran out of memory"):
+            fit(tmp_path, device="cuda", network=replace(SETTINGS.neural.network, units=2000))
+    finally:
+        torch.cuda.set_per_process_memory_fraction(1.0)
