@@ -172,7 +172,8 @@ class Learner:
     def fit_and_try(self, training: list[Document], held_out: list[Document], workspace: Path) -> tuple[Model, Trial]:
         started = time.monotonic()
         model = self.fit(training, workspace)
-        facts = {"training_seconds": time.monotonic() - started, "training_documents": len(training)}
+        seconds = time.monotonic() - started + model.tagger.resumed_seconds
+        facts = {"training_seconds": seconds, "training_documents": len(training)}
         trial = try_model(model, held_out)
         curves = {"curves": model.tagger.curves}
         return model, Trial(mark_seen(trial.outcomes, training), {**facts, **trial.facts, **curves})

@@ -27,6 +27,7 @@ class Ensemble(Tagger):
         self.members = members
         self.labels = sorted({label for member in members for label in member.labels})
         self.curves = [curve for member in members for curve in member.curves]
+        self.resumed_seconds = sum(member.resumed_seconds for member in members)
 
     def propose(self, documents: Sequence[Document]) -> list[Document]:
         votes: list[dict[tuple[str, Fragments], float]] = [defaultdict(float) for _ in documents]

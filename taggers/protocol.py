@@ -29,6 +29,8 @@ class Tagger(ABC):
     labels: list[str]
     # For each network of a freshly fitted tagger, the figures of each epoch.
     curves: Sequence[list[Epoch]] = ()
+    # The time of those epochs that came from the checkpoints of an interrupted run.
+    resumed_seconds: float = 0.0
 
     @property
     def threshold(self) -> float:

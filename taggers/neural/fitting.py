@@ -81,6 +81,7 @@ def fit_tagger(documents: Sequence[Document], settings: NeuralSettings, resource
         trainer = Trainer(network, Examples(table, taught, sizes, settings.schedule), device, seed, judged)
         checkpoint = resources.workspace / f"checkpoint-{number + 1}.pt"
         tagger.curves.append(trainer.run(partial(held_out_f1, tagger, judge), checkpoint))
+        tagger.resumed_seconds += trainer.resumed_seconds
         # Weights are stored in half precision, and what is scored must be what is stored.
         tagger.networks.append(predictor_of(network.half().float().eval()))
     if judged and not settings.threshold:

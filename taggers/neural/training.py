@@ -52,6 +52,7 @@ class Trainer:
         self.last_losses = torch.zeros(len(examples.examples))
         self.kept: dict[str, Tensor] = {}
         self.progress = _Progress()
+        self.resumed_seconds = 0.0
 
     def run(self, score: Callable[[Network], float | None], checkpoint: Path) -> list[Epoch]:
         """Leave the best weights in the network, and return each epoch's figures."""
@@ -160,6 +161,7 @@ class Trainer:
             self.scaler.load_state_dict(state["scaler"])
         self.kept, self.last_losses = state["kept"], state["losses"]
         self.progress = _Progress(state["steps"], state["history"])
+        self.resumed_seconds = sum(epoch["seconds"] for epoch in self.progress.history)
 
 
 def _most_misleading(inputs: Tensor, mask: Tensor) -> Tensor:

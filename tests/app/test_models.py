@@ -11,6 +11,7 @@ from clintag.corpus.errors import ClintagError
 from clintag.settings import read_settings
 from clintag.store import SHIPPED
 from clintag.taggers.neural import fitting
+from clintag.taggers.neural.training import Trainer
 from tests.samples import NOTE, spans
 
 EXAMPLE = Path(__file__).parents[2] / "examples/nota.txt"
@@ -92,6 +93,23 @@ def test_the_manual_lists_every_setting_with_its_default():
     manual = (EXAMPLE.parents[1] / "docs/settings.md").read_text("utf-8")
     listed = tomllib.loads(manual.partition("```toml")[2].partition("```")[0])
     assert listed == json.loads(json.dumps(asdict(read_settings())))
+
+
+def test_a_resumed_run_reports_the_time_of_all_its_epochs(home, cli, monkeypatch):
+    save = Trainer._save
+
+    def interrupted(trainer, path):
+        trainer.progress.history[-1]["seconds"] = 5000.0
+        save(trainer, path)
+        raise KeyboardInterrupt
+
+    command = ("train", "neural", home / "train", "--preset", home / "tiny.toml", "--out", "m")
+    with monkeypatch.context() as patch:
+        patch.setattr(Trainer, "_save", interrupted)
+        assert cli(*command).status
+    assert cli(*command).status == 0
+    (run,) = json.loads(Path("m-report/report.json").read_text())["runs"]
+    assert run["training_seconds"] > sum(epoch["seconds"] for epoch in run["curves"][0]) > 5000
 
 
 def test_a_network_learns_from_what_its_teacher_finds(home, tmp_path, cli, monkeypatch):
