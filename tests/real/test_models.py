@@ -43,6 +43,15 @@ def test_the_baseline_on_quaero(cli):
     assert scores["MEDLINE"]["coding"]["accepted_precision"] >= 0.85
 
 
+def test_the_default_network_learns_a_small_corpus_without_a_lexicon(cli):
+    Path("one.toml").write_text('[neural]\nnetworks = 1\n[normalizer]\nmethod = "none"')
+    assert cli("train", "neural", "quaero", "--preset", "one.toml", "--out", "m", "--data", DATA).status == 0
+    scores = json.loads(Path("m-report/report.json").read_text())["scores"]
+    assert scores["EMEA"]["measures"]["exact"]["f1"] >= 0.69
+    assert scores["MEDLINE"]["measures"]["exact"]["f1"] >= 0.61
+    assert sum(path.stat().st_size for path in Path("m").rglob("*")) < 20e6
+
+
 def embed(folder, settings, text):
     return Stack.fit((settings,), [], Resources(get_language("es"), folder, folder, device="cpu")).embed(tokenize(text))
 
