@@ -82,7 +82,7 @@ lint: install .venv/extra-dev ## Run ruff, mypy and import-linter
 	$(BIN)/mypy -p clintag
 	$(BIN)/lint-imports
 
-benchmark: install .venv/extra-transformers $(SPACY) $(if $(filter speed,$(or $(TABLE),speed)),.venv/peers/ready) ## Print the docs' tables: all, or TABLE="NAME ..."
+benchmark: install .venv/extra-transformers $(SPACY) $(if $(filter speed,$(or $(TABLE),speed)),.venv/peers/ready) ## Print the docs' tables: all but gpu, or TABLE="NAME ..."
 	@$(BIN)/python -m benchmarks --data "$$DATA" $(TABLE)
 
 shipped-model: install ## Rebuild the shipped model from CANTEMIST

@@ -23,6 +23,7 @@ parser.add_argument("--data", type=Path, default=Path("data"))
 arguments = parser.parse_args()
 if unknown := set(arguments.tables) - TABLES.keys():
     parser.error(f"no table is named {unknown.pop()}; use {', '.join(TABLES)}")
-for name in arguments.tables or TABLES:
+# The GPU's table needs a card, so it is printed only by name.
+for name in arguments.tables or [name for name in TABLES if name != "gpu"]:
     for table in TABLES[name](Runs(arguments.data)):
         print(f"### {table.title}\n\n{markdown_table(table)}\n", flush=True)

@@ -20,7 +20,7 @@ from clintag.taggers.neural.inputs import Reading, TokenTable, Vocabulary
 from clintag.taggers.neural.network import Network, Sizes
 from clintag.taggers.neural.predictor import Predictor
 from clintag.taggers.neural.reader import Reader
-from clintag.taggers.neural.settings import NeuralSettings
+from clintag.taggers.neural.settings import NeuralSettings, Schedule
 from clintag.taggers.neural.tagger import NeuralTagger
 from clintag.taggers.neural.training import Trainer
 from clintag.taggers.protocol import Epoch
@@ -85,9 +85,7 @@ def fit_tagger(documents: Sequence[Document], settings: NeuralSettings, resource
         # Weights are stored in half precision, and what is scored must be what is stored.
         tagger.networks.append(predictor_of(network.half().float().eval()))
     if judged and not settings.threshold:
-        tagger.settings = replace(
-            settings, threshold=_threshold_for(tagger.curves, bool(settings.schedule.adversarial))
-        )
+        tagger.settings = replace(settings, threshold=_threshold_for(tagger.curves, settings.schedule))
     if settings.sieve:
         tagger.sieve = Sieve.fit(everything.embedded, list(map(len, table.sentences)), gold, resources.seed)
     return tagger
@@ -100,13 +98,13 @@ def _held_out(documents: Sequence[Document], share: float, seed: int) -> set[int
     return {number for number, document in enumerate(documents) if document.group in groups}
 
 
-def _threshold_for(curves: Sequence[list[Epoch]], adversarial: bool) -> float:
+def _threshold_for(curves: Sequence[list[Epoch]], schedule: Schedule) -> float:
     """The best threshold for true probabilities is half the F1 that they reach.
 
-    Only adversarial training makes them true; without it, networks are a little too sure.
+    Networks are a little too sure, unless they were trained adversarially.
     """
     f1 = fmean(curve[-1]["held_out_f1"] or 0 for curve in curves)
-    return min(round((0.5 if adversarial else 0.6) * max(f1, 0.5), 2), _EVEN_ODDS)
+    return min(round((0.5 if schedule.adversarial else 0.6) * max(f1, 0.5), 2), _EVEN_ODDS)
 
 
 def predictor_of(network: Network) -> Predictor:
