@@ -16,6 +16,7 @@ from clintag.training import Recipe
 
 REPEATS = 3
 NOTE = Path("examples/nota.txt")
+BRIEF = Path(__file__).with_name("brief.toml")
 
 
 class System(NamedTuple):
@@ -81,8 +82,8 @@ def training_time(runs: Runs) -> Iterator[Table]:
     # Each leaves its word vectors in the cache.
     runs.train("cantemist-crf", "crf", "cantemist")
     _fast(runs)
-    spacy, settings = _peer("spacy_ner", runs), Path(__file__).with_name("brief.toml")
-    brief = _ours(runs, "cantemist-brief", 0, "neural", "cantemist", "--preset", settings)
+    spacy = _peer("spacy_ner", runs)
+    brief = _ours(runs, "cantemist-brief", 0, "neural", "cantemist", "--preset", BRIEF)
     plain = _peer("plain_crf", runs, "first_folds").training_seconds * 10 / TIMED_FOLDS
     cv = runs.cv_seconds("cv-cantemist-crf", "cantemist")
     cases = [
@@ -102,8 +103,7 @@ def training_time(runs: Runs) -> Iterator[Table]:
 
 def gpu(runs: Runs) -> Iterator[Table]:
     """Needs a CUDA device. Both runs start with the same network and about the same batches."""
-    brief = Path(__file__).with_name("brief.toml")
-    cpu = runs.train("cantemist-brief-cpu", "neural", "cantemist", "--device", "cpu", "--preset", brief).summary
+    cpu = runs.train("cantemist-brief-cpu", "neural", "cantemist", "--device", "cpu", "--preset", BRIEF).summary
     card = runs.train("cantemist-fast-cuda", "neural", "cantemist", "--device", "cuda").summary
     on_cpu, on_card = (median(epoch["seconds"] for epoch in run["runs"][0]["curves"][0][:3]) for run in (cpu, card))
     row = [f"{on_card:.1f}", f"{on_card / on_cpu:.2f}", f"{card['runs'][0]['training_seconds'] / 60:.1f}"]

@@ -18,8 +18,9 @@ from clintag.features.transformer import Transformer
 from clintag.taggers.neural.training import Trainer
 from clintag.taggers.storage import load_tagger, save_tagger
 from tests.samples import NOTE, corpus
-from tests.taggers.test_training import SETTINGS, SPANISH, fit, needs_cuda, same_weights
+from tests.taggers.test_training import SETTINGS, SPANISH, fit, same_weights
 
+needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="PyTorch finds no CUDA device")
 pytestmark = needs_cuda
 
 

@@ -14,7 +14,7 @@ from clintag.taggers.neural.network import Network, Sizes
 from clintag.taggers.neural.packing import Packing
 from clintag.taggers.neural.settings import NetworkSettings
 from tests.samples import NOTE
-from tests.taggers.test_training import needs_cuda
+from tests.taggers.test_cuda import needs_cuda
 
 
 @pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=needs_cuda)])

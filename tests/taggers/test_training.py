@@ -35,7 +35,6 @@ from tests.samples import FILLERS, NOTE, TINY, corpus, marked, spans
 
 SPANISH = get_language("es")
 SETTINGS = read_settings(overrides=TINY)
-needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="PyTorch finds no CUDA device")
 
 
 def fit(folder, documents=None, seed=0, device="cpu", epochs=3, adversarial=0.0, **changes):
