@@ -64,12 +64,20 @@ def discontinuous(gold: Mentions, predicted: Mentions) -> Counts:
     return exact(*([m for m in side if len(m.fragments) > 1] for side in (gold, predicted)))
 
 
+def nested(gold: Mentions, predicted: Mentions) -> Counts:
+    """A right prediction is nested if its gold mention is, whether or not the longer one was found."""
+    inner, predicted_inner = ([side[number] for number in nested_among(side)] for side in (gold, predicted))
+    found = exact(inner, predicted)
+    return Counts(found.tp, exact(gold, predicted_inner).fp, found.fn)
+
+
 MEASURES: dict[str, Callable[[Mentions, Mentions], Counts]] = {
     "exact": exact,
     "inexact": inexact,
     "with_codes": with_codes,
     "with_codes_without_8000/6": lambda gold, predicted: with_codes(gold, predicted, METASTASIS),
     "with_accepted_codes": with_accepted_codes,
+    "nested": nested,
     "discontinuous": discontinuous,
 }
 
@@ -91,6 +99,12 @@ def touching(first: Mentions, second: Mentions) -> list[tuple[int, int]]:
         )
         still_open.append((end, side, number))
     return sorted(pairs)
+
+
+def nested_among(mentions: Sequence[Mention]) -> set[int]:
+    """The numbers of the mentions that lie inside a longer one."""
+    pairs = ((number, mentions[number], mentions[other]) for number, other in touching(mentions, mentions))
+    return {n for n, a, b in pairs if b.start <= a.start and a.end <= b.end and a.end - a.start < b.end - b.start}
 
 
 def total(measure: Callable[[Mentions, Mentions], Counts], outcomes: Iterable[Outcome]) -> Counts:

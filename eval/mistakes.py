@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from clintag.corpus.codes import METASTASIS
 from clintag.corpus.document import Mention
-from clintag.eval.metrics import Counts, exact, touching
+from clintag.eval.metrics import Counts, exact, nested_among, touching
 from clintag.eval.outcomes import Outcome, lower_cased
 
 KINDS = ("boundary", "label", "missed", "spurious", "wrong code")
@@ -98,9 +98,3 @@ def _traits(mentions: Sequence[Mention], outcome: Outcome) -> list[tuple[Mention
             traits.append("seen in training" if lower_cased(mention) in outcome.seen else "unseen in training")
         described.append((mention, traits))
     return described
-
-
-def nested_among(mentions: Sequence[Mention]) -> set[int]:
-    """The numbers of the mentions that lie inside a longer one."""
-    pairs = ((number, mentions[number], mentions[other]) for number, other in touching(mentions, mentions))
-    return {n for n, a, b in pairs if b.start <= a.start and a.end <= b.end and a.end - a.start < b.end - b.start}

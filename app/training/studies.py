@@ -11,8 +11,7 @@ from clintag.corpus.datasets.folds import text_digest
 from clintag.corpus.document import Document, corpus_digest, digest
 from clintag.corpus.text.sentences import Splitter
 from clintag.eval.crossval import fold_splits
-from clintag.eval.metrics import exact, total
-from clintag.eval.mistakes import nested_among
+from clintag.eval.metrics import exact, nested_among, total
 from clintag.eval.reports.tables import ResultTable, figure
 from clintag.features.resources import Workspace
 from clintag.normalization.settings import NormalizerSettings

@@ -14,6 +14,7 @@ TITLES = {
     "with_codes": "With codes",
     "with_codes_without_8000/6": "With codes, without 8000/6",
     "with_accepted_codes": "With accepted codes",
+    "nested": "Nested",
     "discontinuous": "Discontinuous",
     "map": "MAP",
     "exact_as_tagged": "Exact, as tagged",

@@ -3,13 +3,14 @@ from dataclasses import replace
 
 import pytest
 
+from clintag.corpus.document import Mention
 from clintag.corpus.errors import ClintagError
 from clintag.eval.crossval import Trial, cross_validate, fold_splits, published_splits
 from clintag.eval.outcomes import Outcome
 from clintag.eval.reports.comparison import compare
 from clintag.eval.reports.report import Report
-from clintag.eval.reports.tables import markdown
-from tests.samples import corpus
+from clintag.eval.reports.tables import headline_tables, markdown
+from tests.samples import corpus, marked
 
 
 def report(name, documents, kept=99):
@@ -28,6 +29,23 @@ def test_three_sources_get_scores_and_no_verdict():
     verdict = compare([report("a", parts, kept=3), report("b", parts)])["verdicts"][0]
     assert "difference" not in verdict
     assert "(b 1.000, a 0.750): 3 source documents" in verdict["sentence"]
+
+
+def test_nested_and_discontinuous_mentions_are_scored_where_the_gold_has_any():
+    def scores(gold, predicted):
+        comparison = compare([Report.of({"name": "a"}, [Trial([Outcome(gold, predicted)])])])
+        return {row[0]: row[2:5] for row in headline_tables(comparison)[0].rows}
+
+    gold, predicted = marked("[a [b|Y]|X] [c [d|Y]|X] e f g h"), marked("a [b|Y] [[c|Y] d|X] e f g h")
+    apart = [Mention.within(gold.text, "X", ((8, 9), (start, start + 1))) for start in (12, 14)]
+    found = scores(gold.with_mentions([*gold.mentions, apart[1]]), gold.with_mentions([*predicted.mentions, apart[1]]))
+    assert (found["Nested"], found["Discontinuous"]) == (["0.500"] * 3, ["1.000"] * 3)
+    assert scores(gold.with_mentions(apart), gold.with_mentions(apart[:1]))["Discontinuous"] == [
+        "1.000",
+        "0.500",
+        "0.667",
+    ]
+    assert set(scores(marked("[a b|X]"), marked("[a [b|X]|X]"))) == {"Exact", "Inexact"}
 
 
 def test_other_documents_or_other_gold_are_refused():
