@@ -31,8 +31,9 @@ class Mistake(NamedTuple):
 
 def mistakes(outcome: Outcome) -> Iterator[Mistake]:
     """One for each gold mention that is not found with its code, and each prediction that is paired with none."""
-    gold, predicted = outcome.gold_mentions, outcome.predicted_mentions
-    wanted = {(mention.label, mention.fragments) for mention in gold}
+    # As in the scores, a repeated span counts once.
+    wanted = {(mention.label, mention.fragments): mention for mention in outcome.gold_mentions}
+    gold, predicted = list(wanted.values()), outcome.predicted_mentions
     found = {(mention.label, mention.fragments): mention for mention in predicted}
     near: dict[int, list[Mention]] = defaultdict(list)
     for g, p in touching(gold, predicted):
@@ -66,17 +67,25 @@ def summarize_mistakes(outcomes: Sequence[Outcome]) -> dict[str, Any]:
     }
 
 
+def slice_counts(outcome: Outcome) -> dict[str, Counts]:
+    """Exact counts for each kind of mention that the document or its predictions have."""
+    gold = _traits(outcome.gold_mentions, outcome)
+    as_gold = {(mention.label, mention.fragments): traits for mention, traits in gold}
+    # A right prediction falls in the slices of its gold mention, whatever else was predicted.
+    predicted = [
+        (m, as_gold.get((m.label, m.fragments), own)) for m, own in _traits(outcome.predicted_mentions, outcome)
+    ]
+    return {
+        name: exact(*([m for m, traits in side if name in traits] for side in (gold, predicted)))
+        for name in {name for _, traits in gold + predicted for name in traits}
+    }
+
+
 def _slices(outcomes: Sequence[Outcome]) -> dict[str, Counts]:
     totals = dict.fromkeys(SLICES, Counts())
     for outcome in outcomes:
-        gold = _traits(outcome.gold_mentions, outcome)
-        as_gold = {(mention.label, mention.fragments): traits for mention, traits in gold}
-        # A right prediction falls in the slices of its gold mention, whatever else was predicted.
-        predicted = [
-            (m, as_gold.get((m.label, m.fragments), own)) for m, own in _traits(outcome.predicted_mentions, outcome)
-        ]
-        for name in {name for _, traits in gold + predicted for name in traits}:
-            totals[name] += exact(*([m for m, traits in side if name in traits] for side in (gold, predicted)))
+        for name, counts in slice_counts(outcome).items():
+            totals[name] += counts
     if not totals["8000/6"].tp + totals["8000/6"].fn:
         del totals["other codes"]
     return {name: counts for name, counts in totals.items() if counts.tp + counts.fn}
