@@ -18,7 +18,7 @@ export FILE CORPUS DATA MODEL OUT LEXICON TERMINOLOGY PRESET TEXT PER
 NAME := $(shell basename -- '$(subst ','\'',$(CORPUS))' | tr -c 'A-Za-z0-9._\n-' _)
 MODELS := models/$(NAME)
 REPORTS := reports/$(NAME)
-KNOWN := $(filter cantemist quaero,$(CORPUS))
+KNOWN := $(filter cantemist fracco quaero,$(CORPUS))
 option = $(if $($(2)),--$(1) "$$$(2)")
 COMMON = --data "$$DATA" $(if $(FORCE),--force) $(ARGS)
 FITTING = $(call option,lexicon,LEXICON) $(call option,terminology,TERMINOLOGY) $(call option,preset,PRESET) \
@@ -36,7 +36,7 @@ EXTRAS := $(if $(filter accurate,$(PRESET)),.venv/extra-transformers)
 help: ## Show this list
 	@sed -n 's/^\([a-z-]*\):.* ## /\1\t/p' Makefile | awk -F'\t' '{ printf "  make %-15s %s\n", $$1, $$2 }'
 	@echo
-	@echo '  CORPUS=cantemist|quaero|FOLDER  DATA=data  TAGGER=crf|neural  PRESET=  LEXICON=  TERMINOLOGY='
+	@echo '  CORPUS=cantemist|fracco|quaero|FOLDER  DATA=data  TAGGER=crf|neural  PRESET=  LEXICON=  TERMINOLOGY='
 	@echo '  LANGUAGE_CODE=  SEED=  MODEL=  OUT=  FORMAT=  PER=tumour  FORCE=1 (replace)  ARGS= (any other clintag option)'
 
 tag: install has-model ## Tag FILE= (a note, a folder or a table) with your model for CORPUS, or the shipped one
@@ -65,8 +65,8 @@ compare: install $(if $(NEURAL_REPORT),$(CORPUS_SPACY)) ## Compare baseline and 
 embeddings: $(if $(TEXT),install,corpus) ## Train word vectors and character language models on TEXT=, or on CORPUS
 	@$(CLINTAG) embeddings "$${TEXT:-$$CORPUS}" --out "$${OUT:-$(MODELS)/embeddings}" $(call option,preset,PRESET) $(COMMON)
 
-data: install ## Download both corpora and the ICD-O code list into DATA
-	@$(CLINTAG) download cantemist quaero --data "$$DATA"
+data: install ## Download the three corpora and the ICD-O code list into DATA
+	@$(CLINTAG) download cantemist quaero fracco --data "$$DATA"
 
 install: .venv/installed ## Create .venv and install clintag in it
 

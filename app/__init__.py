@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, Literal
 import clintag.arguments as arguments
 from clintag.corpus.document import Candidate, Document, Evidence, Mention, Tumour
 from clintag.corpus.errors import ClintagError
+from clintag.corpus.formats.schema import Schema
 
 if TYPE_CHECKING:
     from clintag.assertion.summary import Summary
@@ -66,15 +67,17 @@ def load(
     return load_model(model, described, arguments.paths("cues", cues), device, any_language, rules)
 
 
-def read(*corpora: _Path) -> list[Document]:
+def read(*corpora: _Path, labels: Sequence[str] = (), code_notes: Sequence[str] = ()) -> list[Document]:
     """Read annotated documents.
 
     Args:
         corpora: BRAT folders, CoNLL files or JSONL files.
+        labels: Read only the mentions with these labels.
+        code_notes: The kinds of BRAT note that hold the codes, if they are not AnnotatorNotes.
     """
     from clintag.corpus.formats.reading import read_corpus
 
-    return read_corpus(_corpora(corpora))
+    return read_corpus(_corpora(corpora), _schema(labels, code_notes))
 
 
 def train(
@@ -82,6 +85,8 @@ def train(
     *corpora: _Path,
     out: _Path,
     dev: Sequence[_Path] = (),
+    labels: Sequence[str] = (),
+    code_notes: Sequence[str] = (),
     language: str = "",
     lexicons: Sequence[_Path] = (),
     terminology: _Path = "",
@@ -96,9 +101,11 @@ def train(
 
     Args:
         tagger: "crf" for the CRF baseline, or "neural" for the BiLSTM-CRF.
-        corpora: The annotated documents to learn from: files, folders, "cantemist" or "quaero".
+        corpora: The annotated documents to learn from: files, folders, "cantemist", "fracco" or "quaero".
         out: The folder for the model. The report goes to `<out>-report`.
         dev: Annotated documents to report on. Without them, 15% of the corpus is held out.
+        labels: Read only the mentions with these labels.
+        code_notes: The kinds of BRAT note that hold the codes, if they are not AnnotatorNotes.
         language: A code such as "es". Without it, the language is told from the text.
         lexicons: Tables of terms with labels, which become dictionary features.
         terminology: A table of the valid codes with their names.
@@ -131,6 +138,7 @@ def train(
         unlabelled=_named("unlabelled", unlabelled),
         seed=seed,
         settings=read_settings(str(arguments.path("preset", preset)), settings or {}),
+        schema=_schema(labels, code_notes),
     )
     runs.train(recipe.with_corpus_defaults(), folder, Path(f"{folder}-report"), force, device)
     return load(out, device=device)
@@ -206,6 +214,10 @@ def _corpora(corpora: Sequence[_Path]) -> list[Path]:
     if not corpora:
         raise ClintagError("No corpus was given. Name a BRAT folder, a CoNLL file or a JSONL file.")
     return [arguments.path("A corpus", corpus) for corpus in corpora]
+
+
+def _schema(labels: Sequence[str], code_notes: Sequence[str]) -> Schema:
+    return Schema.of(arguments.names("labels", labels), arguments.names("code_notes", code_notes))
 
 
 def _named(name: str, given: Sequence[_Path]) -> tuple[str, ...]:

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 from clintag.corpus.document import Document
 from clintag.corpus.errors import ClintagError
@@ -21,6 +22,14 @@ def paths(name: str, value: object) -> list[Path]:
     if not isinstance(value, Iterable):
         raise _wrong(name, value, "a list of paths")
     return [path(name, each) for each in value]
+
+
+def names(name: str, value: object) -> list[str]:
+    """As in `paths`, one stands for a list of one."""
+    given: list[Any] = list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
+    if not all(isinstance(each, str) for each in given):
+        raise _wrong(name, value, "a list of names")
+    return given
 
 
 def document(name: str, value: object) -> Document:

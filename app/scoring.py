@@ -15,6 +15,7 @@ from clintag.corpus.formats.cantemist import read_coding
 from clintag.corpus.formats.filenames import FileNames
 from clintag.corpus.formats.jsonl import JSON_SUFFIXES, read_jsonl
 from clintag.corpus.formats.reading import annotate, find_notes, read_corpus, read_parts
+from clintag.corpus.formats.schema import ANNOTATOR_NOTES, DEFAULT_SCHEMA, Schema
 from clintag.corpus.terms.terminologies import descriptions, read_terms
 from clintag.corpus.text.tokens import tokenize
 from clintag.eval.crossval import Trial
@@ -23,10 +24,10 @@ from clintag.eval.outcomes import Outcome
 log = logging.getLogger(__name__)
 
 
-def read_gold(corpora: Sequence[str], data: Path) -> list[Document]:
+def read_gold(corpora: Sequence[str], data: Path, schema: Schema = DEFAULT_SCHEMA) -> list[Document]:
     if len(corpora) == 1 and _is_coding_table(Path(corpora[0])):
         return read_coding(Path(corpora[0]))
-    return link_sources(read_parts(locate(corpora, data, "dev")), {})
+    return link_sources(read_parts(locate(corpora, data, "dev", schema)), {})
 
 
 def valid_codes(corpus: str, data: Path, terminology: Path | None) -> set[str] | None:
@@ -35,20 +36,20 @@ def valid_codes(corpus: str, data: Path, terminology: Path | None) -> set[str] |
     return set(descriptions(read_terms(terminology))) if terminology else None
 
 
-def match_predictions(gold: Sequence[Document], path: Path) -> Trial:
+def match_predictions(gold: Sequence[Document], path: Path, schema: Schema = DEFAULT_SCHEMA) -> Trial:
     """A gold document without a prediction counts as predicted empty, as the official scorers have it."""
     by_id = {document.id: document.with_mentions(()) for document in gold}
     if _is_coding_table(path):
         predicted = read_coding(path)
         gold = [replace(d.with_mentions(()), ranked_codes=d.ranked_codes or _codes(d)) for d in gold]
     elif path.is_dir():
-        predicted = _read_folder(path, by_id)
+        predicted = _read_folder(path, by_id, schema)
     elif path.suffix.lower() in JSON_SUFFIXES:
         predicted = read_jsonl(path, gold)
     else:
         # CoNLL has no ids: its documents stand in the gold's order.
         predicted = [_respaced(d, g) for g, d in zip(gold, read_corpus([path]), strict=False)]
-    found = {document.id: document for document in predicted if document.id in by_id}
+    found = {document.id: schema.select(document) for document in predicted if document.id in by_id}
     if not found:
         raise ClintagError(f"{path}: no prediction has the id of a gold document. Name them as the gold is named.")
     for document in found.values():
@@ -63,11 +64,23 @@ def match_predictions(gold: Sequence[Document], path: Path) -> Trial:
     return Trial([Outcome(document, found.get(document.id, by_id[document.id])) for document in gold])
 
 
-def _read_folder(folder: Path, gold: dict[str, Document]) -> list[Document]:
+def within(schema: Schema, trial: Trial) -> Trial:
+    """The trial without a model's mentions of the labels that were not read from the gold."""
+
+    def selected(outcome: Outcome) -> Outcome:
+        tagged = outcome.tagged and tuple(mention for mention in outcome.tagged if schema.keeps(mention.label))
+        return replace(outcome, predicted=schema.select(outcome.predicted), tagged=tagged)
+
+    return replace(trial, outcomes=[selected(outcome) for outcome in trial.outcomes])
+
+
+def _read_folder(folder: Path, gold: dict[str, Document], schema: Schema) -> list[Document]:
     files = find_notes([folder], [".ann"])
     names = FileNames()
     by_name = {names.claim(document.id): document for document in gold.values()} | gold
-    documents = annotate([(by_name[name], path) for name, path in files.items() if name in by_name])
+    # Predictions give their codes as the gold does, or as clintag writes them.
+    schema = replace(schema, code_notes=tuple(dict.fromkeys([*schema.code_notes, ANNOTATOR_NOTES])))
+    documents = annotate([(by_name[name], path) for name, path in files.items() if name in by_name], schema)
     coding = folder / "coding.tsv"
     ranked = {d.id: d.ranked_codes for d in read_coding(coding)} if coding.exists() and coding.stat().st_size else {}
     strangers = [Document(name, "") for name in files if name not in by_name]

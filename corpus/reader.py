@@ -49,7 +49,7 @@ class NoteReader:
             return replace(document, review_reason=f"The note may be in {mismatch}")
         return _refused(
             saved,
-            f"the note is in {mismatch} Train a model for it (French: make train-neural CORPUS=quaero) "
+            f"the note is in {mismatch} Train a model for it (French: make train-neural CORPUS=fracco) "
             "and give it with --model, or insist with --any-language.",
         )
 

@@ -10,6 +10,7 @@ from typer import Argument, Option
 from clintag.cli import options as o
 from clintag.cli.reports import show_tables
 from clintag.corpus.errors import ClintagError
+from clintag.corpus.formats.schema import Schema
 
 _OVERLAPS = {
     "doccano": "doccano drops them on import, unless the project allows overlapping spans.",
@@ -20,7 +21,8 @@ log = logging.getLogger(__name__)
 
 
 def download(
-    names: Annotated[list[str], Argument(metavar="NAME...", help="cantemist or quaero.")], data: o.Data = o.DEFAULT_DATA
+    names: Annotated[list[str], Argument(metavar="NAME...", help="cantemist, fracco or quaero.")],
+    data: o.Data = o.DEFAULT_DATA,
 ) -> None:
     """Fetch corpora, unless they are there already."""
     from clintag.corpus.datasets.catalog import layout_of, layouts
@@ -28,16 +30,23 @@ def download(
 
     for name in names:
         if not (layout := layout_of(name)):
-            raise ClintagError(f"No corpus is known as {name!r}. Use {' or '.join(layouts())}.")
+            raise ClintagError(f"No corpus is known as {name!r}. Use one of {', '.join(layouts())}.")
         log.info("Corpus %s: %s", layout.name, fetch(layout, data))
 
 
-def inspect(corpus: o.Corpora, groups: o.Groups = "", data: o.Data = o.DEFAULT_DATA) -> None:
+def inspect(
+    corpus: o.Corpora,
+    label: o.Labels = None,
+    code_notes: o.CodeNotes = None,
+    groups: o.Groups = "",
+    data: o.Data = o.DEFAULT_DATA,
+) -> None:
     """Count what a corpus holds, and how much of it the tag encodings can express."""
     from clintag.training import studies
     from clintag.training.recipe import Recipe
 
-    show_tables(studies.inspect(Recipe("crf", tuple(corpus), data=str(data), groups=groups).read("fit")))
+    recipe = Recipe("crf", tuple(corpus), data=str(data), groups=groups, schema=Schema.of(label, code_notes))
+    show_tables(studies.inspect(recipe.read("fit")))
 
 
 def convert(
@@ -45,6 +54,8 @@ def convert(
     to: Annotated[Literal["brat", "conll", "doccano", "labelstudio", "prodigy"], Option()],
     out: Annotated[Path, Option(help="A folder for BRAT, else a file.")],
     scheme: Annotated[Literal["iob1", "iob2", "bioes"], Option(help="CoNLL's tags.")] = "iob2",
+    label: o.Labels = None,
+    code_notes: o.CodeNotes = None,
     notes: Annotated[
         list[Path] | None, Option(help="For the JSONL of clintag tag: the file, folder or table it tagged. Repeatable.")
     ] = None,
@@ -68,11 +79,13 @@ def convert(
 
     if not notes and (text_column or id_column or sheet):
         raise ClintagError("The column and sheet options are about the table that was tagged. Give it with --notes.")
-    parts = locate(corpus, data, "fit")
+    parts = locate(corpus, data, "fit", Schema.of(label, code_notes))
     files = find_inputs(notes) if notes else {}
     inputs = [*part_files(parts), *files.values()]
     protect_inputs([out], inputs)
-    Output("brat" if to == "brat" else "jsonl", out, force=force).check(files | parts)
+    Output("brat" if to == "brat" else "jsonl", out, force=force).check(
+        files | {name: part.path for name, part in parts.items()}
+    )
     columns = Columns(text=text_column, id=id_column, sheet=sheet)
     texts = [Document(note.id, note.text) for note in stream_notes(files, columns)] if files else []
     documents = read_parts(parts, texts)

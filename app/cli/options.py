@@ -8,7 +8,12 @@ from typer import Argument, Option
 DEFAULT_DATA = Path("data")
 
 Corpora = Annotated[
-    list[str], Argument(metavar="CORPUS...", help="cantemist, quaero, BRAT folders, CoNLL files or JSONL files.")
+    list[str],
+    Argument(metavar="CORPUS...", help="cantemist, fracco, quaero, BRAT folders, CoNLL files or JSONL files."),
+]
+Labels = Annotated[list[str] | None, Option(help="Read only the mentions with this label. Repeatable.")]
+CodeNotes = Annotated[
+    list[str] | None, Option(help="The kind of BRAT note that holds the codes. Repeatable. [default: AnnotatorNotes]")
 ]
 Data = Annotated[Path, Option(envvar="CLINTAG_DATA", help="Where the corpora known by name lie.")]
 Force = Annotated[bool, Option("--force", help="Replace what is at the output path, unless the run reads it.")]

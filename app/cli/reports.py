@@ -10,6 +10,7 @@ from typer import Argument, Option
 
 from clintag.cli import options as o
 from clintag.corpus.errors import ClintagError
+from clintag.corpus.formats.schema import Schema
 from clintag.render.terminal import inert, output_console, print_table
 
 if TYPE_CHECKING:
@@ -27,6 +28,8 @@ def score(
     model: Annotated[Path | None, Option(help="Score this model's predictions instead.")] = None,
     out: Annotated[Path | None, Option(help="A folder for the report.")] = None,
     terminology: Annotated[Path | None, Option(help="Codes outside it are dropped from rankings.")] = None,
+    label: o.Labels = None,
+    code_notes: o.CodeNotes = None,
     notes: Annotated[Path | None, Option(help="The reports, for gold tumours that do not hold their texts.")] = None,
     text_column: Annotated[str, Option(help="The column of those texts. [default: found by itself]")] = "",
     id_column: Annotated[str, Option(help="The column of the ids in --notes. [default: found by itself]")] = "",
@@ -44,7 +47,7 @@ def score(
     if predicted and model:
         raise ClintagError("Both predictions and a model were given. Score one at a time.")
     if not (notes or text_column or id_column or reportable or is_tumour_gold(Path(gold))):
-        _score_mentions(gold, predicted, model, out, terminology, device, data, force)
+        _score_mentions(gold, Schema.of(label, code_notes), predicted, model, out, terminology, device, data, force)
     elif predicted:
         raise ClintagError(
             f"{predicted}: gold tumours score a model, not a file. If these are the reports, use --notes."
@@ -75,6 +78,7 @@ def _score_tumours(
 
 def _score_mentions(
     gold: str,
+    schema: Schema,
     predicted: Path | None,
     model: Path | None,
     out: Path | None,
@@ -84,7 +88,7 @@ def _score_mentions(
     force: bool,
 ) -> None:
     from clintag import scoring
-    from clintag.corpus.datasets.catalog import corpus_files
+    from clintag.corpus.datasets.catalog import corpus_files, schema_of
     from clintag.corpus.files import protect_inputs
     from clintag.eval.reports.folders import report_files, write_report
     from clintag.eval.reports.report import Report, check_report_target
@@ -95,11 +99,12 @@ def _score_mentions(
         system = corpus_files([str(predicted.absolute())], data, "dev") if predicted else [model or SHIPPED]
         protect_inputs(report_files(out), [*corpus_files([gold], data, "dev"), *system, *filter(None, [terminology])])
         check_report_target(out, "", force)
-    documents = scoring.read_gold([gold], data)
+    schema = schema_of(gold, schema)
+    documents = scoring.read_gold([gold], data, schema)
     if predicted:
-        trial = scoring.match_predictions(documents, predicted)
+        trial = scoring.match_predictions(documents, predicted, schema)
     else:
-        trial = try_model(load_model(model or SHIPPED, device=device), documents)
+        trial = scoring.within(schema, try_model(load_model(model or SHIPPED, device=device), documents))
     about = {"name": (out or predicted or model or SHIPPED).resolve().name, "kind": "score"}
     report = Report.of(about, [trial], scoring.valid_codes(gold, data, terminology))
     if out:

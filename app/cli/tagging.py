@@ -10,6 +10,7 @@ from typer import Argument, Exit, Option
 from clintag.cli import options as o
 from clintag.cli.reports import show_report
 from clintag.corpus.errors import ClintagError
+from clintag.corpus.formats.schema import Schema
 
 log = logging.getLogger(__name__)
 
@@ -77,6 +78,8 @@ def normalize(
     out: Annotated[Path, Option(help="A folder for the coded .ann files and the report.")],
     model: o.ModelFolder = None,
     terminology: Annotated[Path | None, Option(help="The valid codes and their descriptions.")] = None,
+    label: o.Labels = None,
+    code_notes: o.CodeNotes = None,
     data: o.Data = o.DEFAULT_DATA,
     force: o.Force = False,
 ) -> None:
@@ -93,7 +96,7 @@ def normalize(
     from clintag.eval.reports.report import Report
     from clintag.store import SHIPPED, load_model
 
-    gold = scoring.read_gold(corpus, data)
+    gold = scoring.read_gold(corpus, data, Schema.of(label, code_notes))
     written = [out / f"{document.id}.{kind}" for document in gold for kind in ("ann", "txt")]
     read = [*corpus_files(corpus, data, "dev"), model or SHIPPED, *filter(None, [terminology])]
     protect_inputs([*written, *folder_files(out), *report_files(out)], read)

@@ -10,6 +10,7 @@ from typer import Argument, Option
 from clintag.cli import options as o
 from clintag.cli.reports import show_report, show_tables
 from clintag.corpus.errors import ClintagError
+from clintag.corpus.formats.schema import Schema
 
 if TYPE_CHECKING:
     from clintag.training.recipe import Recipe
@@ -26,6 +27,8 @@ def train(
     out: Annotated[Path, Option(help="The folder for the model.")],
     dev: Annotated[list[str] | None, Option(help="Documents to report on. [default: 15% of the corpus]")] = None,
     report: Annotated[Path | None, Option(help="The folder for the report. [default: OUT-report]")] = None,
+    label: o.Labels = None,
+    code_notes: o.CodeNotes = None,
     lang: o.Lang = "",
     lexicon: o.Lexicons = None,
     glossary: o.Glossary = "",
@@ -48,8 +51,9 @@ def train(
     from clintag.training import runs
 
     settings = _settings(preset, tagger, without, backoff, normalizer)
+    schema = Schema.of(label, code_notes)
     recipe = _recipe(
-        tagger, corpus, settings, data, lang, lexicon, groups, seed, glossary, terminology, unlabelled, dev
+        tagger, corpus, schema, settings, data, lang, lexicon, groups, seed, glossary, terminology, unlabelled, dev
     )
     folder = report or Path(f"{out}-report")
     protect_inputs([out, *report_files(folder)], [Path(preset)])
@@ -66,6 +70,8 @@ def cv(
         Literal["folds", "published"], Option(help="published: random splits at 60:40, 70:30, 80:20 and 90:10.")
     ] = "folds",
     jobs: o.Jobs = None,
+    label: o.Labels = None,
+    code_notes: o.CodeNotes = None,
     lang: o.Lang = "",
     lexicon: o.Lexicons = None,
     glossary: o.Glossary = "",
@@ -88,7 +94,10 @@ def cv(
     from clintag.training import runs
 
     settings = _settings(preset, tagger, without, backoff, normalizer)
-    recipe = _recipe(tagger, corpus, settings, data, lang, lexicon, groups, seed, glossary, terminology, unlabelled)
+    schema = Schema.of(label, code_notes)
+    recipe = _recipe(
+        tagger, corpus, schema, settings, data, lang, lexicon, groups, seed, glossary, terminology, unlabelled
+    )
     folder = out or _beside(corpus, f"cv-{tagger}-published" if protocol == "published" else f"cv-{tagger}")
     protect_inputs(report_files(folder), [Path(preset)])
     show_report(runs.cross_validation(recipe, folder, folds, protocol, jobs or -1, force, device, cache), folder)
@@ -98,6 +107,8 @@ def ablate(
     corpus: o.Corpora,
     folds: Annotated[int, Option(min=2)] = 3,
     jobs: o.Jobs = None,
+    label: o.Labels = None,
+    code_notes: o.CodeNotes = None,
     lang: o.Lang = "",
     lexicon: o.Lexicons = None,
     groups: o.Groups = "",
@@ -109,7 +120,8 @@ def ablate(
     """Show what the CRF loses without each feature group, within the training data."""
     from clintag.training import studies
 
-    recipe = _recipe("crf", corpus, _settings(preset, "crf", without), data, lang, lexicon, groups, seed)
+    schema = Schema.of(label, code_notes)
+    recipe = _recipe("crf", corpus, schema, _settings(preset, "crf", without), data, lang, lexicon, groups, seed)
     show_tables([studies.ablate(recipe, _beside(corpus, "ablate"), folds, jobs or -1)])
 
 
@@ -118,6 +130,8 @@ def tune(
     trials: Annotated[int, Option(min=1, help="Pairs of penalties to try.")] = 10,
     folds: Annotated[int, Option(min=2)] = 3,
     jobs: o.Jobs = None,
+    label: o.Labels = None,
+    code_notes: o.CodeNotes = None,
     lang: o.Lang = "",
     lexicon: o.Lexicons = None,
     groups: o.Groups = "",
@@ -129,13 +143,14 @@ def tune(
     """Search the CRF's c1 and c2, within the training data."""
     from clintag.training import studies
 
-    recipe = _recipe("crf", corpus, _settings(preset, "crf", without), data, lang, lexicon, groups, seed)
+    schema = Schema.of(label, code_notes)
+    recipe = _recipe("crf", corpus, schema, _settings(preset, "crf", without), data, lang, lexicon, groups, seed)
     show_tables([studies.tune(recipe, _beside(corpus, "tune"), folds, trials, jobs or -1)])
     log.info("To use a pair, write it under [crf] in a TOML file, and give that with --preset.")
 
 
 def embeddings(
-    text: Annotated[list[str], Argument(metavar="TEXT...", help="cantemist, quaero, text files (.gz too) or folders.")],
+    text: Annotated[list[str], Argument(metavar="TEXT...", help="A corpus's name, text files (.gz too) or folders.")],
     out: Annotated[Path, Option(help="The folder for medical/ and contextual/.")],
     kind: Annotated[Literal["medical", "contextual", "both"], Option()] = "both",
     preset: Annotated[str, Option(help="Sizes come from this preset or file: paper has the published ones.")] = "fast",
@@ -204,6 +219,7 @@ def combine(
 def _recipe(
     tagger: TaggerKind,
     corpus: list[str],
+    schema: Schema,
     settings: "Settings",
     data: Path,
     lang: str,
@@ -231,6 +247,7 @@ def _recipe(
         groups=groups,
         seed=seed,
         settings=settings,
+        schema=schema,
     ).with_corpus_defaults()
 
 

@@ -43,7 +43,7 @@ def fit_model(
     started, settings, language = time.monotonic(), recipe.settings, resources.language
     # Training text is cleaned as it is for tagging. The views are dropped to save memory.
     documents = [replace(document, view=None) for document in NoteReader(language).clean(documents)]
-    if teacher := recipe.teacher():
+    if teacher := recipe.teacher:
         resources = replace(resources, model_labelled=_distil(documents, teacher, resources, workspace / "teacher"))
 
     tagger: Tagger

@@ -52,7 +52,7 @@ def read_resources(
         seed=recipe.seed,
     )
     _check(recipe, training, resources)
-    if teacher := recipe.teacher():
+    if teacher := recipe.teacher:
         _check(teacher, training, resources)
         if not unlabelled:
             raise ClintagError("A teacher needs text to tag, beside the corpus's own. Give some with --unlabelled.")
@@ -83,7 +83,7 @@ def read_raw_text(sources: Sequence[str], data: Path) -> list[str]:
     for source in sources:
         layout = layout_of(source)
         paths += [data / layout.folder / path for path in layout.unlabelled] if layout else []
-        paths += locate([source], data, "fit").values()
+        paths += [part.path for part in locate([source], data, "fit").values()]
     return read_unlabelled([str(path) for path in paths])
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Literal, Self
 
@@ -10,6 +11,7 @@ from clintag.corpus.datasets.folds import link_sources, read_groups
 from clintag.corpus.document import Document
 from clintag.corpus.errors import ClintagError
 from clintag.corpus.formats.reading import read_parts
+from clintag.corpus.formats.schema import DEFAULT_SCHEMA, Schema
 from clintag.training.settings import Settings, read_settings
 
 
@@ -29,13 +31,15 @@ class Recipe:
     groups: str = ""
     seed: int = 0
     settings: Settings = field(default_factory=Settings)
+    schema: Schema = DEFAULT_SCHEMA
 
     @property
     def layout(self) -> Layout | None:
         return layout_of(self.corpora[0])
 
+    @cached_property
     def teacher(self) -> Self | None:
-        """For distillation: the recipe of the model that tags the unlabelled text."""
+        """For distillation: the recipe of the model that tags the unlabelled text. Read once, for all folds."""
         if self.tagger != "neural" or not self.settings.teacher:
             return None
         if (settings := read_settings(self.settings.teacher)).teacher:
@@ -56,7 +60,8 @@ class Recipe:
         )
 
     def read(self, split: Literal["fit", "dev"]) -> list[Document]:
-        documents = read_parts(locate(self.corpora if split == "fit" else self.dev, Path(self.data), split))
+        corpora = self.corpora if split == "fit" else self.dev
+        documents = read_parts(locate(corpora, Path(self.data), split, self.schema))
         return link_sources(documents, self.groups_of(documents))
 
     def groups_of(self, documents: Sequence[Document]) -> dict[str, str]:

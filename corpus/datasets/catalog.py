@@ -1,24 +1,30 @@
 """The corpora known by name, and where their parts lie."""
 
 import tomllib
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
+from typing import Any
 
 from clintag.corpus.errors import ClintagError
-from clintag.corpus.formats.reading import part_files
+from clintag.corpus.formats.reading import Part, part_files
+from clintag.corpus.formats.schema import DEFAULT_SCHEMA, Schema
 
 
 @dataclass(frozen=True)
 class Download:
     url: str
-    sha256: str = ""
-    # Either a single file's name, or the folders to take from a zip archive.
-    save_as: str = ""
+    # The file's name. One of that name in the corpus's folder is taken in place of the download.
+    file: str
+    # Such as "md5:97bb...".
+    checksum: str = ""
+    # For a zip archive: the folders to take from it, less the files that match `skip`.
     unpack: Sequence[str] = ()
     skip: Sequence[str] = ()
+    # If the archive has no such folders: a table of `cases.toml`, by which its BRAT files are sorted into them.
+    cases: str = ""
 
 
 @dataclass(frozen=True)
@@ -31,6 +37,7 @@ class Layout:
     downloads: Sequence[Download]
     terminology: str = ""
     unlabelled: Sequence[str] = ()
+    schema: Schema = DEFAULT_SCHEMA
 
     def missing(self, root: Path) -> list[str]:
         """What training needs and `root` lacks."""
@@ -50,10 +57,16 @@ class Layout:
 @cache
 def layouts() -> dict[str, Layout]:
     table = tomllib.loads(files(__package__).joinpath("corpora.toml").read_text("utf-8"))
-    return {
-        name: Layout(name, **{**entry, "downloads": [Download(**each) for each in entry["downloads"]]})
-        for name, entry in table.items()
-    }
+    return {name: _layout(name, **entry) for name, entry in table.items()}
+
+
+def _layout(name: str, downloads: list[dict[str, Any]], schema: Mapping[str, list[str]] = {}, **rest: Any) -> Layout:
+    return Layout(
+        name,
+        downloads=[Download(**each) for each in downloads],
+        schema=Schema.of(schema.get("labels"), schema.get("code_notes")),
+        **rest,
+    )
 
 
 def layout_of(corpus: str) -> Layout | None:
@@ -61,13 +74,22 @@ def layout_of(corpus: str) -> Layout | None:
     return layouts().get(corpus.partition(":")[0].lower())
 
 
-def locate(corpora: Sequence[str], data: Path, split: str) -> dict[str, Path]:
+def schema_of(corpus: str, given: Schema) -> Schema:
+    """A known corpus says where its codes are, and which labels to take unless the user does."""
+    layout = layout_of(corpus)
+    return replace(layout.schema, labels=given.labels or layout.schema.labels) if layout else given
+
+
+def locate(corpora: Sequence[str], data: Path, split: str, schema: Schema = DEFAULT_SCHEMA) -> dict[str, Part]:
     """The named parts of corpora, each a path, or a known name with an optional ":split"."""
-    parts: dict[str, Path] = {}
+    parts: dict[str, Part] = {}
     for corpus in corpora:
         layout = layout_of(corpus)
         found = layout.parts(data, corpus.partition(":")[2] or split) if layout else {Path(corpus).name: Path(corpus)}
-        parts |= {name if name and name not in parts else str(path): path for name, path in found.items()}
+        parts |= {
+            name if name and name not in parts else str(path): Part(path, schema_of(corpus, schema))
+            for name, path in found.items()
+        }
     return parts
 
 

@@ -12,6 +12,7 @@ from clintag.corpus.document import Document, Fragments, Mention
 from clintag.corpus.errors import ClintagError
 from clintag.corpus.files import numbered_lines, read_text
 from clintag.corpus.formats.offsets import file_readings, same_words
+from clintag.corpus.formats.schema import ANNOTATOR_NOTES, DEFAULT_SCHEMA, Schema
 
 # The name under which N lines give a code.
 CODE_SOURCE = "Code"
@@ -31,12 +32,14 @@ _DATE_TIME_OR_SIZE = re.compile(
 )
 
 
-def read_annotations(path: Path, document: Document, uncoded: list[str] | None = None) -> tuple[Document, list[int]]:
+def read_annotations(
+    path: Path, document: Document, uncoded: list[str] | None = None, schema: Schema = DEFAULT_SCHEMA
+) -> tuple[Document, list[int]]:
     """The document with the file's mentions, and the lines of those that do not fit its text.
 
     The file and line of each note that gives no code is added to `uncoded`.
     """
-    stated, uncoded_lines = _parse(path)
+    stated, uncoded_lines = _parse(path, schema)
     if uncoded is not None:
         uncoded += [f"{path}:{line}" for line in uncoded_lines]
     best: dict[int, Mention] = {}
@@ -50,7 +53,7 @@ def read_annotations(path: Path, document: Document, uncoded: list[str] | None =
     return replace(document.with_mentions(best.values()), misaligned=tuple(misaligned.values())), list(misaligned)
 
 
-def _parse(path: Path) -> tuple[dict[int, Mention], list[int]]:
+def _parse(path: Path, schema: Schema) -> tuple[dict[int, Mention], list[int]]:
     """The mentions by line, and the lines of the notes that give none of them a code."""
     spans: dict[str, tuple[int, Mention]] = {}
     codes: dict[str, list[str]] = defaultdict(list)
@@ -65,20 +68,25 @@ def _parse(path: Path) -> tuple[dict[int, Mention], list[int]]:
             spans[span[1]] = number, Mention(span[2], fragments, span[4] or "")
         elif note := _NOTE.fullmatch(line):
             kind, target, content = note.groups()
-            found = _codes_in(content) if kind == "AnnotatorNotes" else ()
-            codes[target] += found
-            if content.strip() and kind not in _REMARKS:
+            if kind in schema.code_notes and content.strip():
+                found = _codes_in(content)
+                codes[target] += found
                 notes.append((number, target, found))
+            elif kind not in _REMARKS and _codes_in(content):
+                notes.append((number, target, ()))
         elif reference := _REFERENCE.fullmatch(line):
             codes[reference[1]].append(reference[2])
         elif not _OTHER_LINE.match(line):
             raise ClintagError(
                 f"{path}:{number}: not a BRAT line. Write it as 'T1<tab>LABEL start end<tab>text', or remove it."
             )
+    kept = {name: (number, mention) for name, (number, mention) in spans.items() if schema.keeps(mention.label)}
     mentions = {
-        number: replace(mention, codes=tuple(dict.fromkeys(codes[name]))) for name, (number, mention) in spans.items()
+        number: replace(mention, codes=tuple(dict.fromkeys(codes[name]))) for name, (number, mention) in kept.items()
     }
-    return mentions, [number for number, target, found in notes if not found or target not in spans]
+    return mentions, [
+        number for number, target, found in notes if target not in spans or (target in kept and not found)
+    ]
 
 
 def _codes_in(note: str) -> tuple[str, ...]:
@@ -174,7 +182,7 @@ def _code_lines(number: int, mention: Mention) -> list[str]:
             f"N{number}_{index}\tReference T{number} {CODE_SOURCE}:{code}\t{code}"
             for index, code in enumerate(mention.codes, 1)
         ]
-    return [f"#{number}\tAnnotatorNotes T{number}\t{' '.join(mention.codes)}"] if mention.codes else []
+    return [f"#{number}\t{ANNOTATOR_NOTES} T{number}\t{' '.join(mention.codes)}"] if mention.codes else []
 
 
 def _attribute_lines(number: int, mention: Mention) -> list[str]:

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from clintag.corpus.codes import with_slashes
 from clintag.corpus.document import Document, Mention
@@ -17,12 +17,20 @@ from clintag.corpus.formats.conll import read_conll
 from clintag.corpus.formats.jsonl import JSON_SUFFIXES, read_jsonl
 from clintag.corpus.formats.listing import visible_files
 from clintag.corpus.formats.offsets import report_misaligned
+from clintag.corpus.formats.schema import DEFAULT_SCHEMA, Schema
 
 STDIN = Path("-")
 _ITEM_OVERHEAD = 100
 
 T = TypeVar("T")
 log = logging.getLogger(__name__)
+
+
+class Part(NamedTuple):
+    """A file or folder of annotated documents."""
+
+    path: Path
+    schema: Schema = DEFAULT_SCHEMA
 
 
 def find_notes(inputs: Sequence[Path], suffixes: Collection[str] = (".txt",)) -> dict[str, Path]:
@@ -48,22 +56,33 @@ def read_notes(notes: dict[str, Path]) -> Iterator[Document]:
         yield Document(name, text)
 
 
-def read_corpus(inputs: Sequence[Path]) -> list[Document]:
-    return read_parts({str(path): path for path in inputs})
+def read_corpus(inputs: Sequence[Path], schema: Schema = DEFAULT_SCHEMA) -> list[Document]:
+    return read_parts({str(path): Part(path, schema) for path in inputs})
 
 
-def read_parts(parts: Mapping[str, Path], notes: Sequence[Document] = ()) -> list[Document]:
+def read_parts(parts: Mapping[str, Part], notes: Sequence[Document] = ()) -> list[Document]:
     """Annotated documents from BRAT folders, CoNLL files and JSON files, each knowing its part.
 
     `notes` are the texts that were tagged, for the output of `clintag tag`, which has none.
     """
-    documents = [replace(each, part=part) for part, path in parts.items() for each in _read_part(path, notes)]
-    if not notes and not any(document.mentions for document in documents):
-        where = ", ".join(map(str, parts.values()))
-        raise ClintagError(f"{where}: no mention is annotated. A corpus needs annotated mentions.")
+    documents = [replace(each, part=name) for name, part in parts.items() for each in _read_part(part, notes)]
+    if not notes:
+        _check_labels(parts.values(), documents)
     documents = _with_official_codes(documents)
     uses = Counter(document.id.casefold() for document in documents)
     return [replace(d, id=f"{d.part}/{d.id}") if uses[d.id.casefold()] > 1 else d for d in documents]
+
+
+def _check_labels(parts: Collection[Part], documents: Sequence[Document]) -> None:
+    where = ", ".join(str(part.path) for part in parts)
+    found = {mention.label for document in documents for mention in document.mentions}
+    if absent := sorted({label for part in parts for label in part.schema.labels} - found):
+        message = f"{where}: no mention is labelled {' or '.join(absent)}. Check the spelling; capitals count."
+        if not found:
+            raise ClintagError(message)
+        log.warning("%s", message)
+    if not found:
+        raise ClintagError(f"{where}: no mention is annotated. A corpus needs annotated mentions.")
 
 
 def _with_official_codes(documents: list[Document]) -> list[Document]:
@@ -76,10 +95,10 @@ def _with_official_codes(documents: list[Document]) -> list[Document]:
     return [replace(d, mentions=tuple(map(recoded, d.mentions))) for d in documents] if official else documents
 
 
-def part_files(parts: Mapping[str, Path]) -> list[Path]:
+def part_files(parts: Mapping[str, Part]) -> list[Path]:
     """Every file that `read_parts` reads."""
     files = []
-    for path in parts.values():
+    for path, _ in parts.values():
         if path.is_dir():
             files += [file for file in visible_files(path) if file.suffix.lower() in (".txt", ".ann")]
         elif _is_brat(path):
@@ -89,17 +108,19 @@ def part_files(parts: Mapping[str, Path]) -> list[Path]:
     return files
 
 
-def _read_part(path: Path, notes: Sequence[Document]) -> list[Document]:
+def _read_part(part: Part, notes: Sequence[Document]) -> list[Document]:
+    path, schema = part
     if _is_brat(path):
-        return _read_brat(path.with_suffix(".txt") if path.suffix.lower() == ".ann" else path)
-    return read_jsonl(path, notes) if path.suffix.lower() in JSON_SUFFIXES else read_conll(path)
+        return _read_brat(path.with_suffix(".txt") if path.suffix.lower() == ".ann" else path, schema)
+    documents = read_jsonl(path, notes) if path.suffix.lower() in JSON_SUFFIXES else read_conll(path)
+    return [schema.select(document) for document in documents]
 
 
 def _is_brat(path: Path) -> bool:
     return path.is_dir() or (path.suffix.lower() not in JSON_SUFFIXES and path.with_suffix(".ann").exists())
 
 
-def _read_brat(given: Path) -> list[Document]:
+def _read_brat(given: Path, schema: Schema) -> list[Document]:
     """Each `.txt` with the mentions of the `.ann` beside it."""
     notes = find_notes([given])
     beside = visible_files(given) if given.is_dir() else [given.with_suffix(".ann")]
@@ -114,22 +135,23 @@ def _read_brat(given: Path) -> list[Document]:
         )
     if alone := sorted(annotations.keys() - stems.keys()):
         raise ClintagError(f"{annotations[alone[0]]}: no .txt file beside it. Add the text, or move it away.")
-    return annotate([(document, annotations[notes[document.id].with_suffix("")]) for document in read_notes(notes)])
+    pairs = [(document, annotations[notes[document.id].with_suffix("")]) for document in read_notes(notes)]
+    return annotate(pairs, schema)
 
 
-def annotate(pairs: Sequence[tuple[Document, Path]]) -> list[Document]:
+def annotate(pairs: Sequence[tuple[Document, Path]], schema: Schema) -> list[Document]:
     """Give each document the mentions of its `.ann` file."""
     documents, misaligned = [], []
     uncoded: list[str] = []
     for document, path in pairs:
-        annotated, lines = read_annotations(path, document, uncoded)
+        annotated, lines = read_annotations(path, document, uncoded, schema)
         documents.append(annotated)
         misaligned += [f"{path}:{line}" for line in lines]
     fitting = sum(len(document.mentions) for document in documents)
     report_misaligned(misaligned, fitting, "Restore the .txt files that were annotated.")
     if uncoded:
-        message = "%s: this note gives no code (%d such). Codes are read from AnnotatorNotes that begin with one."
-        log.warning(message, uncoded[0], len(uncoded))
+        message = "%s: this note gives no code (%d such). Codes are read from notes of kind %s that begin with one."
+        log.warning(message, uncoded[0], len(uncoded), " or ".join(schema.code_notes))
     return documents
 
 

@@ -77,7 +77,7 @@ def test_only_what_is_missing_is_fetched(served, tmp_path):
 
 
 def test_a_wrapping_folder_is_dropped(served, tmp_path):
-    assert "corpus/dev/EMEA/a.txt" in listing(download(served("quaero", "/quaero", sha256=""), tmp_path))
+    assert "corpus/dev/EMEA/a.txt" in listing(download(served("quaero", "/quaero", checksum=""), tmp_path))
 
 
 @pytest.mark.parametrize(
@@ -87,7 +87,7 @@ def test_a_wrapping_folder_is_dropped(served, tmp_path):
         ("cantemist", ("/cantemist", "/codes-cut"), "closed early"),
         ("cantemist", ("/codes", "/codes"), "not a zip"),
         ("cantemist", ("/partial", "/codes"), "lacks background-set"),
-        ("quaero", ("/quaero",), "SHA-256"),
+        ("quaero", ("/quaero",), "SHA256"),
     ],
 )
 def test_a_failed_download_leaves_nothing_and_says_where_the_files_go(served, tmp_path, name, paths, cause):
