@@ -210,7 +210,8 @@ class CuedSentence:
                 return index
             if kind == "change" and cue.kind != "alternative" and not self._list_goes_on(index, strong=False):
                 return index + 1
-            if index == first and kind != "definite":
+            # An apostrophe belongs to the word before it, which has been judged.
+            if (index == first and kind != "definite") or self.words[index] == "'":
                 continue
             ends = (
                 kind in ("diagnosed", "patient", ":")
@@ -283,9 +284,7 @@ class CuedSentence:
 
     def _backward(self, cue: Cue) -> range:
         end = cue.start
-        while end > 0 and (
-            self.kinds[end - 1] in (*_CARRYING, ":", "(", "-", "=", "?") or self._is_term("not_before_verb", end - 1)
-        ):
+        while end > 0 and self.kinds[end - 1] in (*_CARRYING, ":", "(", "-", "=", "?"):
             end -= 1
         if end > 1 and self.kinds[end - 1] == "," and cue.kind in ("doubted", "denied", "confirmed"):
             end -= 1

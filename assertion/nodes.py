@@ -150,7 +150,7 @@ class _NodeSentence:
 
     def _is_above_zero(self, count: Cue) -> bool:
         numbers = [int(word) for word in self.sentence.words[count.start : count.end] if word.isdecimal()]
-        if len(numbers) != 2:
+        if len(numbers) != 2 or count.kind == "zero_count":
             return count.kind == "count"
         is_total_first = any(term.end <= count.start for term in self._of_kind("total_first"))
         involved, total = reversed(numbers) if is_total_first else numbers
@@ -161,6 +161,8 @@ class _NodeSentence:
         sentence = self.sentence
         if self._place(count).status.assertion != "affirmed":
             return "negative"
+        if "+" in sentence.words[count.start : count.end]:
+            return "positive"
         # "Carcinoma en 3 de 12 ganglios" puts the tumour in them, and "carcinoma, 3 de 12 ganglios" does not.
         is_place = sentence.words[count.start].isalpha() and self._roles[count.start] != "number"
         results = self._of_kind(*_INVOLVED, "clear", "benign")

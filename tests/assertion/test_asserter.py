@@ -71,7 +71,7 @@ def test_the_summary_keeps_what_needs_review_apart_with_its_likeliest_code():
         ("es", "Ganglis sense [metàstasi].", "sense"),
         ("es", "Informe equivocado de [timoma].", "equivocado"),
         ("es", "[Glioma] materno.", "materno"),
-        ("fr", "Lésion simulant un [mélanome].", "simulant"),
+        ("fr", "Erreur de [mélanome].", "Erreur"),
     ],
 )
 def test_a_word_that_no_rule_accounts_for_sends_the_mention_to_review(language, sentence, word):
