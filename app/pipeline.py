@@ -21,7 +21,7 @@ from clintag.normalization.coder import Coder
 from clintag.normalization.protocol import Normalizer
 from clintag.registry.register import Registrar
 from clintag.registry.reportability import Reportability
-from clintag.taggers.discontinuous import Joiner
+from clintag.taggers.coordination import Joiner
 from clintag.taggers.finder import MentionFinder
 from clintag.taggers.gazetteer import Gazetteer
 from clintag.taggers.protocol import Tagger
@@ -153,7 +153,7 @@ class Model:
     @cached_property
     def _tumour_label(self) -> str:
         """The label whose mentions get ICD-O morphology codes, if there is one."""
-        return self.normalizer.morphology_label(self.tagger.labels) if self.normalizer else ""
+        return self.normalizer.morphology_label(self.tagger.mention_labels) if self.normalizer else ""
 
     @cached_property
     def _vocabulary(self) -> Vocabulary | None:

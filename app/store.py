@@ -23,7 +23,7 @@ from clintag.corpus.text.languages import get_language
 from clintag.normalization.storage import load_normalizer, save_normalizer
 from clintag.pipeline import Model
 from clintag.registry.reportability import Reportability
-from clintag.taggers.discontinuous import Joiner
+from clintag.taggers.coordination import Joiner
 from clintag.taggers.storage import load_tagger
 
 FORMAT = 2
@@ -49,7 +49,7 @@ def save_model(model: Model, folder: Path, force: bool = False) -> None:
         manifest = {
             "format": FORMAT,
             "language": model.language.code,
-            "labels": model.tagger.labels,
+            "labels": model.tagger.mention_labels,
             "settings": model.trained_with,
             "files": {path.relative_to(staged).as_posix(): _sha256(path) for path in files},
         }

@@ -1,85 +1,96 @@
-"""Joins the fragments of discontinuous mentions, by patterns chosen with pointwise mutual information (Jain 2015).
+"""Discontinuous mentions, learned as spans by any tagger.
 
-In "œdème du visage et des lèvres" a tagger finds "œdème du visage", and "visage" and "lèvres" as coordinated
-mentions with one label. The coordination suggests the mention "œdème … des lèvres".
+A mention's first fragment, its head, keeps the label. Each later one is a continuation, with a label of its own, and
+is joined after tagging to the nearest head before it in the sentence:
+
+    [carcinome|morphologie] pulmonaire [non à petites cellules|morphologie, continued]
+
+Some corpora also annotate the head alone, and let several mentions share it, as in "[douleur] aiguë ou [chronique]".
+Their continuations get another label, which says that the head stays.
 """
 
-from bisect import bisect_left
+from bisect import bisect_right
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass, replace
-from pathlib import Path
-from typing import Self
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 
 from clintag.corpus.document import Document, Mention
-from clintag.corpus.files import write_json
-from clintag.corpus.text.languages import Language
-from clintag.corpus.text.tokens import tokenize
+from clintag.corpus.text.sentences import Splitter
 
-_LEAST_SHARE = 0.4
-
-
-@dataclass(frozen=True)
-class Joiner:
-    # The patterns worth joining, each with the share of its suggestions that were annotated.
-    patterns: dict[str, float]
-    conjunctions: tuple[str, ...]
-    # Articles, prepositions and the like, which may stand around a conjunction.
-    links: tuple[str, ...]
-    # In characters.
-    longest_gap: int = 25
-
-    @classmethod
-    def fit(cls, documents: Sequence[Document], language: Language) -> Self:
-        from nltk.metrics import BigramAssocMeasures
-
-        joiner = cls({}, (",", *language.conjunctions), ("'", *sorted(language.common), *language.elided))
-        suggested: Counter[str] = Counter()
-        right: Counter[str] = Counter()
-        for document in documents:
-            gold = {(mention.label, mention.fragments) for mention in document.mentions}
-            for pattern, mention in _suggestions(document, joiner):
-                suggested[pattern] += 1
-                right[pattern] += (mention.label, mention.fragments) in gold
-        marginals = {pattern: (suggested[pattern], right.total()) for pattern in right if right[pattern] > 1}
-        informative = (p for p in marginals if BigramAssocMeasures.pmi(right[p], marginals[p], suggested.total()) >= 0)
-        shares = {pattern: right[pattern] / (suggested[pattern] + 1) for pattern in informative}
-        return replace(joiner, patterns={pattern: share for pattern, share in shares.items() if share >= _LEAST_SHARE})
-
-    def join(self, document: Document) -> Document:
-        joined = {
-            (mention.label, mention.fragments): replace(mention, confidence=self.patterns[pattern])
-            for pattern, mention in _suggestions(document, self)
-            if pattern in self.patterns
-        }
-        return document.with_mentions([*document.mentions, *joined.values()])
-
-    def save(self, path: Path) -> None:
-        write_json(path, asdict(self))
+# What follows the head's label in a continuation's. Stored models hold these.
+_CONTINUED = ", continued"
+_BRANCHED = ", branched"
+# From fewer discontinuous mentions of a label, a tagger learns nothing.
+_FEWEST = 10
 
 
-def _suggestions(document: Document, joiner: Joiner) -> Iterator[tuple[str, Mention]]:
-    text = document.text
-    whole = [mention for mention in document.mentions if len(mention.fragments) == 1]
-    starts = [mention.start for mention in whole]
-    for outer in whole:
-        inside = whole[bisect_left(starts, outer.start + 1) : bisect_left(starts, outer.end)]
-        last = next((mention for mention in inside if mention.end == outer.end), None)
-        if last is None:
-            continue
-        lead = tokenize(text[outer.start : last.start])
-        content = [token for token in lead if token.word.isalnum() and token.word not in joiner.links]
-        while content:
-            near = whole[bisect_left(starts, last.end) : bisect_left(starts, last.end + joiner.longest_gap)]
-            if not near or near[0].label != last.label:
-                break
-            gap = tokenize(text[last.end : near[0].start])
-            joint = [token for token in gap if token.word in joiner.conjunctions]
-            if not joint or not all(token in joint or token.word in joiner.links for token in gap):
-                break
-            own_links = gap[gap.index(joint[-1]) + 1 :]
-            head_end = (content if own_links else lead)[-1].end
-            tail_start = last.end + own_links[0].start if own_links else near[0].start
-            fragments = ((outer.start, outer.start + head_end), (tail_start, near[0].end))
-            yield (f"{outer.label} {last.label} {bool(own_links)}", Mention.within(text, outer.label, fragments))
-            last = near[0]
+def mention_labels(span_labels: Iterable[str]) -> list[str]:
+    """A tagger's labels, less those of continuations."""
+    return [label for label in span_labels if _head_label(label) == label]
+
+
+def continuation_suffixes(documents: Iterable[Document]) -> dict[str, str]:
+    """For each label whose discontinuous mentions can be learned, the kind of continuation that most of them have."""
+    mentions, shared = Counter[str](), Counter[str]()
+    for document in documents:
+        for mention in (each for each in document.mentions if len(each.fragments) > 1):
+            others = (other for other in document.mentions if other.label == mention.label and other is not mention)
+            mentions[mention.label] += 1
+            shared[mention.label] += any(other.start == mention.start for other in others)
+    learnable = {label: count for label, count in mentions.items() if count >= _FEWEST}
+    return {label: _BRANCHED if 2 * shared[label] > count else _CONTINUED for label, count in learnable.items()}
+
+
+def as_spans(document: Document, suffixes: Mapping[str, str]) -> Document:
+    """The document as a tagger learns it: each discontinuous mention as a head and its continuations."""
+    if not suffixes:
+        return document
+    spans = (span for mention in document.mentions for span in _spans(document.text, mention, suffixes))
+    return document.with_mentions({(span.label, span.fragments): span for span in spans}.values())
+
+
+def _spans(text: str, mention: Mention, suffixes: Mapping[str, str]) -> Iterator[Mention]:
+    head, *later = mention.fragments
+    if not later or not (suffix := suffixes.get(mention.label)):
+        yield mention
+        return
+    if suffix == _CONTINUED:
+        yield replace(Mention.within(text, mention.label, (head,)), codes=mention.codes)
+    yield from (Mention.within(text, mention.label + suffix, (fragment,)) for fragment in later)
+
+
+def joined(document: Document, splitter: Splitter) -> Document:
+    """The inverse of `as_spans`. A continuation without a head is dropped."""
+    if all(_head_label(span.label) == span.label for span in document.mentions):
+        return document
+    view = document.viewed()
+    openings = [view.tokens.starts[start] for start, _ in splitter.bounds(view.tokens, view.openings)]
+    mentions: list[Mention] = []
+    branches: list[Mention] = []
+    for span in document.mentions:
+        if _head_label(span.label) == span.label:
+            mentions.append(span)
+        elif (at := _head_of(span, mentions, openings[bisect_right(openings, span.start) - 1])) is not None:
+            head = mentions[at]
+            confidence = min(head.confidence or 0, span.confidence or 0)
+            whole = Mention.within(document.text, head.label, head.fragments + span.fragments, confidence)
+            if span.label.endswith(_BRANCHED):
+                branches.append(whole)
+            else:
+                mentions[at] = whole
+    return document.with_mentions(mentions + branches)
+
+
+def _head_of(continuation: Mention, earlier: Sequence[Mention], sentence_start: int) -> int | None:
+    """The place of the nearest mention of its label that leaves a gap before it; of nested ones, the innermost."""
+    label = _head_label(continuation.label)
+    for at in reversed(range(len(earlier))):
+        if earlier[at].start < sentence_start:
+            break
+        if earlier[at].label == label and earlier[at].end < continuation.start:
+            return at
+    return None
+
+
+def _head_label(label: str) -> str:
+    return label.removesuffix(_CONTINUED).removesuffix(_BRANCHED)

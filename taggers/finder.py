@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from clintag.corpus.document import Document
 from clintag.corpus.text.cues import CueList
+from clintag.taggers.coordination import Joiner
 from clintag.taggers.corrections import corrected
-from clintag.taggers.discontinuous import Joiner
 from clintag.taggers.gazetteer import Gazetteer
 from clintag.taggers.protocol import Tagger
 from clintag.taggers.unnamed import UnnamedTumours

@@ -26,7 +26,7 @@ class Gazetteer:
         if not names:
             return document
         context = _Context(self.vocabulary, tokens, names)
-        own = [m for m in document.mentions if m.label == self.label and len(m.fragments) == 1]
+        own = [m for m in document.mentions if m.label == self.label]
         mentions = dict.fromkeys(document.mentions)
         added: list[Mention] = []
         for name, tagged in zip(names, _overlapping(tokens, names, own), strict=True):

@@ -12,6 +12,7 @@ from clintag.corpus.document import Document, Mention
 from clintag.corpus.files import write_json
 from clintag.corpus.formats.reading import batched_by_size
 from clintag.corpus.text.sentences import Splitter
+from clintag.taggers.discontinuous import joined, mention_labels
 from clintag.taggers.selection import Selection, select
 
 # A longer text is tagged piece by piece, so that memory does not grow with it.
@@ -21,12 +22,17 @@ _MARGIN = 40
 
 
 class Tagger(ABC):
-    """A tagger proposes spans with probabilities. Selecting among them, and cutting up long texts, is done here."""
+    """A tagger proposes spans with probabilities. They are selected and joined here, and long texts are cut up."""
 
     # Its name in a model folder.
     kind: ClassVar[str]
+    # The labels of its spans, those of continuations included.
     labels: list[str]
     selection: Selection
+
+    @property
+    def mention_labels(self) -> list[str]:
+        return mention_labels(self.labels)
 
     @abstractmethod
     def propose(self, documents: Sequence[Document]) -> list[Document]:
@@ -51,8 +57,9 @@ class Tagger(ABC):
         for batch in batched_by_size(pieces, lambda item: len(item[1].document.text), 2 * _PIECE):
             proposals = self.propose([piece.document for _, piece in batch])
             for (index, piece), proposed in zip(batch, proposals, strict=True):
-                selected = (_shifted(mention, piece.offset) for mention in select(proposed, self.selection).mentions)
-                found[index] += [mention for mention in selected if piece.answers_for(mention.start)]
+                selected = joined(select(proposed, self.selection), self.splitters[0])
+                shifted = (_shifted(mention, piece.offset) for mention in selected.mentions)
+                found[index] += [mention for mention in shifted if piece.answers_for(mention.start)]
         return [document.with_mentions(mentions) for document, mentions in zip(documents, found, strict=True)]
 
     def _pieces(self, document: Document) -> Iterator["_Piece"]:

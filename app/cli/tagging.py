@@ -104,15 +104,15 @@ def normalize(
     labels = {mention.label for document in gold for mention in document.mentions}
     if not loaded.normalizer:
         raise ClintagError(f"{model}: this model was trained without codes. Train one on a corpus that has them.")
-    if not labels & set(loaded.tagger.labels):
+    if labels.isdisjoint(known := loaded.tagger.mention_labels):
         raise ClintagError(
-            f"The model codes {', '.join(loaded.tagger.labels)}, and the corpus has {', '.join(sorted(labels))}. "
+            f"The model codes {', '.join(known)}, and the corpus has {', '.join(sorted(labels))}. "
             "Give a model trained for these labels with --model."
         )
     tagged = loaded.annotate_given(
         [d.with_mentions(Mention(m.label, m.fragments, m.text) for m in d.mentions) for d in gold]
     )
-    write_folder(tagged, out, force, loaded.name, labels=loaded.tagger.labels)
+    write_folder(tagged, out, force, loaded.name, labels=known)
     log.info("Model: %s. Coded mentions: %s", loaded.name, out)
     if any(mention.codes for document in gold for mention in document.mentions):
         outcomes = zip(gold, loaded.code(gold), tagged, strict=True)

@@ -205,7 +205,7 @@ def combine(
     protect_inputs([out], models)
     check_model_target(out, force)
     loaded = [load_model(folder) for folder in models]
-    if len({(model.language.code, *model.tagger.labels) for model in loaded}) > 1:
+    if len({(model.language.code, *model.tagger.mention_labels) for model in loaded}) > 1:
         raise ClintagError("These models differ in language or labels. Combine models of one corpus.")
     ensemble = Ensemble([model.tagger for model in loaded], weights)
     save_model(

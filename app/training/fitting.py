@@ -21,7 +21,7 @@ from clintag.normalization.storage import NORMALIZERS
 from clintag.pipeline import Model
 from clintag.store import load_model, save_model
 from clintag.taggers.crf.fitting import fit_crf
-from clintag.taggers.discontinuous import Joiner
+from clintag.taggers.discontinuous import as_spans, continuation_suffixes
 from clintag.taggers.protocol import Tagger
 from clintag.training.recipe import Recipe
 
@@ -46,20 +46,22 @@ def fit_model(
     if teacher := recipe.teacher:
         resources = replace(resources, model_labelled=_distil(documents, teacher, resources, workspace / "teacher"))
 
+    suffixes = continuation_suffixes(documents) if settings.discontinuous else {}
+    as_learned = [as_spans(document, suffixes) for document in documents]
+    resources = replace(resources, model_labelled=[as_spans(each, suffixes) for each in resources.model_labelled])
     tagger: Tagger
     if recipe.tagger == "neural":
         from clintag.taggers.neural.training.fitting import fit_neural
 
-        tagger, curves, resumed_seconds = fit_neural(documents, settings.neural, resources, workspace)
+        tagger, curves, resumed_seconds = fit_neural(as_learned, settings.neural, resources, workspace)
     else:
-        tagger, curves, resumed_seconds = fit_crf(documents, settings.crf, resources, workspace), [], 0.0
-    joiner = Joiner.fit(documents, language) if settings.discontinuous else None
+        tagger, curves, resumed_seconds = fit_crf(as_learned, settings.crf, resources, workspace), [], 0.0
     normalizer = fit_normalizer(documents, settings.normalizer, resources)
 
     model = Model(
         language,
         tagger,
-        joiner if joiner and joiner.patterns else None,
+        None,
         normalizer,
         Asserter.for_language(language.code),
         descriptions(resources.terminology or resources.coded_lexicon) if settings.normalizer.dictionary else {},

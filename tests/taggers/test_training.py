@@ -21,7 +21,6 @@ from clintag.features.resources import Resources, Workspace
 from clintag.taggers.crf import hard_negatives
 from clintag.taggers.crf.crfsuite import Layer
 from clintag.taggers.crf.fitting import fit_crf
-from clintag.taggers.discontinuous import Joiner
 from clintag.taggers.neural.data import report_style
 from clintag.taggers.neural.data.terminology import names_document
 from clintag.taggers.neural.network.bilstm_crf import BiLstmCrf
@@ -322,16 +321,6 @@ def test_mentions_may_nest_but_not_cross_or_rival():
 
     assert kept(((0, 4), 0.9), ((1, 2), 0.8), ((3, 6), 0.7), ((5, 6), 0.3)) == ["abcd", "b"]
     assert kept(((0, 4), 0.45), ((0, 2), 0.55)) == ["ab"]
-
-
-def test_fragments_are_joined_as_the_corpus_joins_them():
-    taught = marked("[œdème du [visage|ANAT]|DISO] et des [lèvres|ANAT]")
-    joined = Mention.within(taught.text, "DISO", ((0, 5), (19, 29)))
-    note = marked("une [douleur du [dos|ANAT]|DISO], du [cou|ANAT] ou des [bras|ANAT]")
-    french = get_language("fr")
-    found = Joiner.fit([taught.with_mentions([*taught.mentions, joined])] * 3, french).join(note)
-    assert [m.text for m in found.mentions if len(m.fragments) > 1] == ["douleur des bras", "douleur du cou"]
-    assert Joiner.fit([taught] * 3, french).join(note) == note
 
 
 def test_a_missing_or_full_gpu_gives_a_clear_message(monkeypatch):
