@@ -13,7 +13,8 @@ TABLES = {
     for each in (
         tumours.tumours,
         tumours.codiesp,
-        *(a.assertion, a.shipped, a.normalizers, a.cantemist, a.quaero, a.cv, a.feature_groups, a.learning_curve),
+        *(a.assertion, a.shipped, a.normalizers, a.cantemist, a.fracco, a.quaero),
+        *(a.cv, a.feature_groups, a.learning_curve),
         *(a.unfamiliar_text, a.embeddings, a.accurate, workload.awkward_notes, workload.workload),
         *(workload.patients, lookup.lookup),
         *(speed.speed, speed.long_run, speed.jobs, speed.training_time, speed.gpu),

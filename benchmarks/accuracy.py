@@ -11,6 +11,7 @@ import clintag
 from benchmarks import assertion as sentences
 from benchmarks import markup, names, nubes
 from benchmarks.runs import MODELS, Runs
+from clintag.corpus.datasets.catalog import layouts
 from clintag.corpus.document import Document, Mention
 from clintag.corpus.terms.terminologies import read_terms
 from clintag.eval.coding import summarize_coding
@@ -49,6 +50,27 @@ def accurate(runs: Runs) -> Iterator[ResultTable]:
     report = runs.train("cantemist-accurate", "neural", "cantemist", "--preset", "accurate")
     row = ["`accurate`", *_figures(report.summary["scores"]["all"]), _minutes(report)]
     yield ResultTable("CANTEMIST dev-set2", ["Model", *CANTEMIST_HEADER, "Minutes"], [row])
+
+
+def fracco(runs: Runs) -> Iterator[ResultTable]:
+    reports = {
+        "CRF": runs.train("fracco-crf", "crf", "fracco"),
+        "`fast`": runs.train("fracco-fast", "neural", "fracco"),
+    }
+    scores = {name: report.summary["scores"]["all"] for name, report in reports.items()}
+    measures = {"Exact F1": "exact", "With codes": "with_codes", "Discontinuous": "discontinuous"}
+    rows = [
+        [name, *(figure(its["measures"][m]["f1"]) for m in measures.values()), _minutes(reports[name])]
+        for name, its in scores.items()
+    ]
+    yield ResultTable("FRACCO dev-set2", ["Model", *measures, "Minutes"], rows)
+    rows = [
+        [label, name, *(figure(its["labels"][label][m]["f1"]) for m in ("exact", "with_codes"))]
+        for label in layouts()["fracco"].schema.labels
+        for name, its in scores.items()
+    ]
+    yield ResultTable("FRACCO by label", ["Label", "Model", "Exact F1", "With codes"], rows, names=2)
+    yield _verdicts(*reports.values())
 
 
 def quaero(runs: Runs) -> Iterator[ResultTable]:

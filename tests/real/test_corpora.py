@@ -1,7 +1,13 @@
+import re
+import zipfile
+from collections import Counter
+
 import pytest
 
 import clintag
 from benchmarks import nubes
+from clintag.corpus.datasets.archives import unpack
+from clintag.corpus.datasets.catalog import layouts
 from clintag.corpus.formats.folders import write_folder
 from clintag.eval.metrics import all_scores
 from clintag.scoring import match_predictions, read_gold, valid_codes
@@ -81,3 +87,20 @@ def test_nubes_held_out_sample():
     assert shares["negated"] >= 0.90
     assert shares["uncertain"] >= 0.75
     assert shares["words_in_scope"] <= 0.02
+
+
+def test_fracco_is_read_with_three_labels_and_official_codes():
+    mentions = [mention for document in read_gold(["fracco:fit"], DATA) for mention in document.mentions]
+    assert Counter(m.label for m in mentions) == {"morphologie": 15305, "topographie": 11378, "differenciation": 610}
+    codes = [code for mention in mentions for code in mention.codes]
+    assert len(codes) == 26028
+    assert all(re.fullmatch(r"\d{4}/\d|C\d\d(\.\d)?|\d", code) for code in codes)
+
+
+def test_an_archive_of_cantemists_cases_is_sorted_back_into_their_splits(tmp_path):
+    texts = list(DATA.glob("cantemist/*/cantemist-norm/*.txt"))
+    with zipfile.ZipFile(tmp_path / "all.zip", "w") as archive:
+        for name in (f"{path.stem}.{kind}" for path in texts for kind in ("txt", "ann")):
+            archive.writestr(name, "")
+    unpack(tmp_path / "all.zip", layouts()["fracco"].downloads[0], tmp_path)
+    assert {path.name: path.parent.name for path in tmp_path.glob("*/*.txt")} == {p.name: p.parts[-3] for p in texts}
