@@ -39,8 +39,24 @@ class Staging(NamedTuple):
     nodes: str = ""
 
 
+class _Reviewable:
+    """A dataclass that says why a person should look at it, if they should."""
+
+    __slots__ = ()
+    review_reason: str
+
+    @property
+    def needs_review(self) -> bool:
+        return bool(self.review_reason)
+
+    def for_review(self, reason: str) -> Self:
+        """With one more reason for a person to look at it, unless the reason is empty."""
+        reasons = f"{self.review_reason} {reason}".strip()
+        return replace(self, review_reason=reasons) if reason else self  # type: ignore[type-var]
+
+
 @dataclass(frozen=True, slots=True)
-class Mention:
+class Mention(_Reviewable):
     """A labelled stretch of a document's untouched text, in one or more fragments.
 
     Each group of fields is set by one stage of the pipeline. Any stage may add to `review_reason`.
@@ -77,14 +93,6 @@ class Mention:
         return self.fragments[-1][1]
 
     @property
-    def needs_review(self) -> bool:
-        return bool(self.review_reason)
-
-    def for_review(self, reason: str) -> Self:
-        """With one more reason for a person to look at it, unless the reason is empty."""
-        return replace(self, review_reason=f"{self.review_reason} {reason}".strip()) if reason else self
-
-    @property
     def best_codes(self) -> tuple[str, ...]:
         """What a benchmark is given: the best candidate, however unsure."""
         return (self.candidates[0].code,) if self.candidates else self.codes
@@ -100,7 +108,7 @@ class Evidence(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Tumour:
+class Tumour(_Reviewable):
     """One primary tumour, as a cancer registry records it. A field that the text does not give is empty."""
 
     # ICD-O-3 codes, such as "C50.4" and "8500/3".
@@ -121,10 +129,6 @@ class Tumour:
     reportable: str = ""
     review_reason: str = ""
     evidence: tuple[Evidence, ...] = ()
-
-    @property
-    def needs_review(self) -> bool:
-        return bool(self.review_reason)
 
 
 @dataclass(frozen=True, slots=True)

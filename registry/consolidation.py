@@ -1,17 +1,16 @@
 """One record from what several reports say of the same primary: each field from the report that knows it best."""
 
-import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
 from clintag.corpus.document import Tumour
+from clintag.registry.doubts import doubts_of
 from clintag.registry.primaries import Primary, histology_detail, is_one_on_both_sides, site_detail
 
 CERTAINTY = {"": 0, "no": 1, "check": 2, "yes": 3}
 
 _SEVERAL_PRIMARIES = "One of its reports may belong to another of the patient's tumours."
-_SUBJECTS = (("topography", re.compile(r"\b(site|organ)\b")), ("laterality", re.compile(r"\bsides?\b")))
 _CONFLICT = "The reports disagree on the {}: {}."
 
 
@@ -25,7 +24,9 @@ def consolidate(tumours: Sequence[Tumour], doubtful: bool) -> tuple[Tumour, list
     sources = _sources(tumours)
     values: dict[str, Any] = {field: getattr(source, field) for field, source in sources.items()}
     merged = Tumour(**values)
-    if is_one_on_both_sides(merged) and {"left", "right"} <= {tumour.laterality for tumour in tumours}:
+    if is_one_on_both_sides(merged.topography, merged.morphology) and {"left", "right"} <= {
+        tumour.laterality for tumour in tumours
+    }:
         merged = replace(merged, laterality="bilateral")
     reasons = [*dict.fromkeys(_unsettled(sources, tumours)), *_conflicts(merged, tumours)]
     if doubtful:
@@ -99,20 +100,11 @@ def _unsettled(sources: dict[str, Tumour], tumours: Sequence[Tumour]) -> Iterato
     confirming = [tumour for tumour in in_organ if tumour.reportable == typed.reportable]
     if not confirming:
         # The site rests on a suspicion alone.
-        yield from _doubts(sited, "morphology")
-    if all(_doubts(tumour, "topography") for tumour in confirming):
-        yield from _doubts(sited, "topography")
-    yield from _doubts(sources["laterality"], "laterality")
-    yield from _doubts(typed, "morphology")
-
-
-def _doubts(tumour: Tumour, field: str) -> list[str]:
-    """A reason for review is a sentence. One that speaks of neither a site nor a side doubts the diagnosis."""
-    return [
-        sentence
-        for sentence in re.split(r"(?<=\.) (?=[A-Z])", tumour.review_reason)
-        if sentence and field == next((name for name, words in _SUBJECTS if words.search(sentence)), "morphology")
-    ]
+        yield from doubts_of(sited, "morphology")
+    if all(doubts_of(tumour, "topography") for tumour in confirming):
+        yield from doubts_of(sited, "topography")
+    yield from doubts_of(sources["laterality"], "laterality")
+    yield from doubts_of(typed, "morphology")
 
 
 def _conflicts(merged: Tumour, tumours: Sequence[Tumour]) -> Iterator[str]:

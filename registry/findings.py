@@ -98,6 +98,8 @@ class _Reader:
         if certainty.within(tokens[:1], "lookalike"):
             return ""
         if code.histology == "8000" and code.behaviour not in "01":
+            if self._is_spread_of_infection(tokens):
+                return ""
             is_sure = mention.stage or (mention.codes and code.behaviour == "3")
             return rules.CANCER if code.behaviour != "2" and (has_word or is_sure) else ""
         if code[:2] in _LUMPS:
@@ -108,6 +110,12 @@ class _Reader:
             return f"{code.histology}/3"
         # A carcinomatosis is the spread of any tumour.
         return rules.CANCER if code.behaviour == "9" and code.histology == "8010" else _of_primary(code)
+
+    def _is_spread_of_infection(self, tokens: range) -> bool:
+        links, certainty = self._report.links, self._report.certainty
+        if not certainty.within(tokens, "seeding") or links.within(tokens, "tumour", "metastatic", "malignant"):
+            return False
+        return bool(certainty.within(self._layout.sentence(tokens.start), "infection", "benign"))
 
     def _is_miscoded(self, tokens: range, code: Morphology) -> bool:
         """A name with "sarcoma" or "carcinoma" in it is never benign."""

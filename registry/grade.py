@@ -75,7 +75,8 @@ def _is_a_grade(report: CuedReport, opening: Cue, figure: Cue) -> bool:
         return tokens.starts[token] == tokens.ends[token - 1]
 
     goes_on = len(after) == 2 and after[1].isdecimal() and is_joined(figure.end) and is_joined(figure.end + 1)
-    if after[:1] == ["+"] or (goes_on and after[0] in (",", ".", "p", "a")):
+    is_other = goes_on and (after[0] in ",." or report.lexicon.grade_parts.holds("other", after[:1]))
+    if after[:1] == ["+"] or is_other:
         return False
     if len(report.words[opening.start]) > 1:
         return True

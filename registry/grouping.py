@@ -8,6 +8,7 @@ from clintag.registry import rules
 from clintag.registry.findings import Certainty, Finding
 from clintag.registry.laterality import side_in
 from clintag.registry.location import Located, locate
+from clintag.registry.primaries import is_one_on_both_sides
 from clintag.registry.report import CuedReport
 from clintag.registry.subsites import subsite_beside
 
@@ -121,7 +122,7 @@ def _cannot_arise(morphology: str, site: str) -> bool:
 def _are_two_primaries(one: Group, other: Group) -> bool:
     """Of two tumours of one kind, in one organ or in neighbouring ones."""
     if {one.side, other.side} == {"left", "right"} and one.site[:3] == other.site[:3]:
-        return one.site not in rules.BILATERAL
+        return not is_one_on_both_sides(one.site, other.morphology)
     if one.site not in rules.MULTIFOCAL or other.site not in rules.MULTIFOCAL:
         return False
     in_two_specimens = bool(one.specimen and other.specimen) and one.specimen != other.specimen

@@ -4,15 +4,19 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from clintag.corpus.text.cues import Cue
 from clintag.registry import rules
+from clintag.registry.doubts import SideDoubt
 from clintag.registry.field import Field
 from clintag.registry.location import Located
+from clintag.registry.primaries import is_one_on_both_sides
 from clintag.registry.report import OWN, CuedReport, site_of
 
 # In tokens, from a site to the word for its side.
 _REACH = 4
 
 
-def laterality(report: CuedReport, members: Sequence[Located], site: str, context: Sequence[range]) -> Field:
+def laterality(
+    report: CuedReport, members: Sequence[Located], site: str, morphology: str, context: Sequence[range]
+) -> Field:
     if site not in rules.PAIRED:
         return Field()
     own = (each for each in members if not each.clue or rules.are_neighbours(each.clue.site, site))
@@ -22,12 +26,12 @@ def laterality(report: CuedReport, members: Sequence[Located], site: str, contex
         return Field()
     one_sided = [side for side in sides if side.kind != "bilateral"]
     kinds = [side.kind for side in one_sided]
-    if site in rules.BILATERAL and (len(set(kinds)) > 1 or len(one_sided) < len(sides)):
+    if is_one_on_both_sides(site, morphology) and (len(set(kinds)) > 1 or len(one_sided) < len(sides)):
         return Field("bilateral", report.evidence("laterality", sides[0]))
     if not one_sided:
-        return Field("bilateral", report.evidence("laterality", sides[0]), "Each side may have a primary of its own.")
+        return Field("bilateral", report.evidence("laterality", sides[0]), SideDoubt.TWO_PRIMARIES)
     side = one_sided[kinds.index(max(dict.fromkeys(kinds), key=kinds.count))]
-    return Field(side.kind, report.evidence("laterality", side), "The note names both sides." * (len(set(kinds)) > 1))
+    return Field(side.kind, report.evidence("laterality", side), SideDoubt.BOTH * (len(set(kinds)) > 1))
 
 
 def side_in(report: CuedReport, site: str, passages: Iterable[range]) -> Cue | None:

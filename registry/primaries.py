@@ -32,7 +32,8 @@ class Primary(NamedTuple):
     @classmethod
     def of(cls, tumour: Tumour) -> Self:
         tables, category, histology = _tables(), _category(tumour), _histology(tumour)
-        sided = category in tables.paired and tumour.laterality != "bilateral" and not is_one_on_both_sides(tumour)
+        is_one = tumour.laterality == "bilateral" or is_one_on_both_sides(category, histology)
+        sided = category in tables.paired and not is_one
         return cls(
             tables.sites.get(category, category),
             tables.histologies.get(histology, histology),
@@ -65,8 +66,8 @@ class Primary(NamedTuple):
         return self.histology in (other.histology, _UNSPECIFIED) or other.histology in finer
 
 
-def is_one_on_both_sides(tumour: Tumour) -> bool:
-    return not _tables().bilateral.isdisjoint((_category(tumour), _histology(tumour)))
+def is_one_on_both_sides(topography: str, morphology: str) -> bool:
+    return not _tables().bilateral.isdisjoint((topography[:3], morphology[:4]))
 
 
 def site_detail(tumour: Tumour) -> int:

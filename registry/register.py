@@ -52,7 +52,7 @@ class Registrar:
             return replace(document, reportable="check")
         tumours = self._tumours(CuedReport(document, self.lexicon))
         if document.review_reason:
-            unsure = (replace(_for_review(each, document.review_reason), reportable="check") for each in tumours)
+            unsure = (replace(each.for_review(document.review_reason), reportable="check") for each in tumours)
             return replace(document, tumours=tuple(unsure), reportable="check")
         return replace(document, tumours=tuple(tumours), reportable=tumours[0].reportable if tumours else "no")
 
@@ -71,7 +71,7 @@ class Registrar:
         best, histology = morphology(report, group.findings, staged.untreated_t, self.vocabulary)
         site = topography(report, group.members, histology.value, context)
         code = at_site(report, best, histology.value, site.value)
-        side = laterality(report, group.members, site.value, context)
+        side = laterality(report, group.members, site.value, code, context)
         graded = grade(report, attribution.grades[group], site.value, code)
         verdict = reportable(
             self.reportability, group, site.value, code, is_staged=bool(staged.t), has_cancer=has_cancer
@@ -100,7 +100,7 @@ def _with_late_metastases_doubted(rows: Sequence[tuple[Group, Tumour]]) -> list[
     }
     reason = "It may be a metastasis of the tumour in the patient's history."
     return [
-        (group, _for_review(tumour, reason))
+        (group, tumour.for_review(reason))
         if tumour.reportable == "yes" and tumour.topography in rules.SECONDARY and tumour.morphology[:3] in past
         else (group, tumour)
         for group, tumour in rows
@@ -119,7 +119,7 @@ def _distinct(rows: Sequence[tuple[Group, Tumour]]) -> Iterator[Tumour]:
         if cancers and tumour.reportable != "no" and _is_echo(group, tumour, is_shared):
             continue
         if cancers and tumour.reportable != "no" and (is_shared or not group.is_firm):
-            tumour = _for_review(tumour, "It may be the same tumour as another in the note.")
+            tumour = tumour.for_review("It may be the same tumour as another in the note.")
         if rules.is_malignant(tumour.morphology) and tumour.reportable == "yes":
             cancers.add(place)
         yield tumour
@@ -132,7 +132,3 @@ def _is_echo(group: Group, tumour: Tumour, is_shared: bool) -> bool:
     if rules.is_unnamed(tumour.morphology):
         return not any(each.is_named for each in group.members) and tumour.topography in rules.SECONDARY
     return is_shared and tumour.morphology[-1] == "1"
-
-
-def _for_review(tumour: Tumour, reason: str) -> Tumour:
-    return replace(tumour, review_reason=f"{tumour.review_reason} {reason}".strip())

@@ -42,7 +42,6 @@ _FAMILIES = [Ranges.parse(each) for each in _TABLE["families"]]
 _NEIGHBOURS = [Ranges.parse(each) for each in _TABLE["neighbours"]]
 
 PAIRED = Ranges.parse(_TABLE["paired"])
-BILATERAL = Ranges.parse(_TABLE["bilateral"])
 IMPLIED = Ranges.parse(_TABLE["implied"])
 SECONDARY = Ranges.parse(_TABLE["secondary"])
 VAGUE = Ranges.parse(_TABLE["vague"])

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from clintag.registry import rules
+from clintag.registry.doubts import SiteDoubt
 from clintag.registry.field import Field
 from clintag.registry.location import Located
 from clintag.registry.report import CuedReport
@@ -26,11 +27,11 @@ def topography(report: CuedReport, members: Sequence[Located], morphology: str, 
         or winner.clue
     )
     site = _MANY_NODE_REGIONS if clue.site in rules.NODES and has_many_node_regions(report, context) else clue.site
-    doubt = f"The note also points to {winner.rival} as the primary site." if winner.rival else ""
+    doubt = SiteDoubt.RIVAL.format(winner.rival) if winner.rival else ""
     if winner.is_inferred and any(each.is_metastasis for each in members):
-        doubt = "The tumour is a metastasis, and its primary site is only inferred from the rest of the note."
+        doubt = SiteDoubt.INFERRED_PRIMARY
     elif site in rules.VAGUE and site[:3] != "C18":
-        doubt = doubt or "The note does not say exactly which organ the tumour arises in."
+        doubt = doubt or SiteDoubt.VAGUE
     return Field(site, report.evidence("topography", clue.cue), doubt)
 
 
@@ -39,16 +40,16 @@ def _without_a_vote(report: CuedReport, members: Sequence[Located], morphology: 
     histology, is_metastasis = rules.histology(morphology), any(each.is_metastasis for each in members)
     unlikely = next((each.elsewhere for each in members if each.elsewhere and not each.is_metastasis), None)
     if unlikely and unlikely.site not in rules.NODES and (unlikely.basis != "sentence" or not histology.usual):
-        doubt = f"A tumour of morphology {morphology} is unlikely to arise in {unlikely.site}."
+        doubt = SiteDoubt.UNLIKELY.format(morphology, unlikely.site)
         return Field(unlikely.site, report.evidence("topography", unlikely.cue), doubt)
     if usual := histology.usual:
         is_only_organ = all(first[:3] == last[:3] == usual[:3] for first, last, _ in histology.at.spans)
         is_implied = is_only_organ or (usual in rules.IMPLIED and not is_metastasis)
-        doubt = "" if is_implied else "The note names no primary site: this is the histology's usual one."
+        doubt = "" if is_implied else SiteDoubt.USUAL
         sentences = [*(each.sentence for each in members), *context]
         if usual.endswith(".9") and not is_metastasis and (clue := subsite_elsewhere(report, usual[:3], sentences)):
             return Field(clue.site, report.evidence("topography", clue.cue), doubt)
         return Field(usual, doubt=doubt)
     if is_metastasis:
-        return Field(rules.UNKNOWN_SITE, doubt="The tumour is a metastasis, and the note names no primary site.")
-    return Field(rules.UNKNOWN_SITE, doubt="The note names no site.") if rules.is_malignant(morphology) else Field()
+        return Field(rules.UNKNOWN_SITE, doubt=SiteDoubt.UNNAMED_PRIMARY)
+    return Field(rules.UNKNOWN_SITE, doubt=SiteDoubt.UNNAMED) if rules.is_malignant(morphology) else Field()

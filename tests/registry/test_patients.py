@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from clintag.corpus.document import Evidence, Tumour
+from clintag.registry.doubts import SiteDoubt
 from clintag.registry.patients import DatedReport, merge, patient_reportable
 
 DAY = datetime.date(2026, 1, 1)
@@ -107,6 +108,16 @@ def test_each_report_settles_what_the_other_leaves_open():
     unsited = tumour("C80.9 8500/3", review_reason="The morphology's code is unsure. The note names no site.")
     untyped = tumour("C50.4 8000/3", review_reason="The note names no histology.")
     assert merged(unsited, untyped) == tumour("C50.4 8500/3", review_reason="The morphology's code is unsure.")
+
+
+@pytest.mark.parametrize("doubt", [doubt.format("8500/3", "C18.7") for doubt in SiteDoubt])
+def test_a_sure_site_settles_any_doubt_of_the_site(doubt):
+    assert not merged(tumour("C50.9 8500/3", review_reason=doubt), tumour("C50.4 8010/3")).needs_review
+
+
+def test_a_doubt_of_the_diagnosis_stays_whatever_its_words():
+    doubt = "The note speaks of cancer only once, and with no site beside it."
+    assert merged(tumour("C80.9 8140/3", review_reason=doubt), tumour("C34.1 8010/3")).review_reason == doubt
 
 
 def test_a_site_that_rests_on_a_suspicion_stays_in_doubt():
