@@ -244,7 +244,7 @@ def test_report_lines_are_filled_with_names_at_their_offsets():
     assert all(document.text[m.start : m.end] == m.text and m.codes for m in document.mentions)
     assert {"timoma", "Timoma", "TIMOMA", "metástasis"} <= {mention.text for mention in document.mentions}
     assert not set("[]{}") & set(document.text)
-    assert not report_style.lines_document("fr", [Term("Thymome")], "X", size=800).text
+    assert not report_style.lines_document("de", [Term("Thymom")], "X", size=800).text
 
 
 def test_a_tagger_that_is_torn_over_where_a_mention_ends_keeps_the_best_span():

@@ -1,5 +1,6 @@
 """From annotated documents to a neural tagger."""
 
+from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from statistics import fmean
@@ -143,12 +144,14 @@ def _synthetic(documents: Sequence[Document], labels: Sequence[str], resources: 
     most = int(_SYNTHETIC_NAMES * len(mentions))
     names = terminology.names_document(resources.terminology, documents, labels, most)
     made = [names]
-    if len(labels) == 1 and any(Morphology.parse(code) for mention in mentions for code in mention.codes):
+    coded = Counter(m.label for m in mentions if any(map(Morphology.parse, m.codes)))
+    for label, _ in coded.most_common(1):
         # Rare names and the corpus's own in equal numbers, since reports mostly hold the common ones.
-        tumours = [Term(m.text, m.label, m.codes) for m in mentions if m.codes and m.codes[0][:4] > "8001"]
-        tumours = [*tumours[:: len(tumours) // max(len(names.mentions), 1) + 1]]
-        tumours += [Term(mention.text, mention.label, mention.codes) for mention in names.mentions]
-        made.append(report_style.lines_document(resources.language.code, tumours, labels[0], most))
+        own = [m for m in mentions if m.label == label and m.codes and m.codes[0][:4] > "8001"]
+        rare = [m for m in names.mentions if m.label == label]
+        tumours = [Term(m.text, label, m.codes) for m in [*own[:: len(own) // len(rare) + 1 if rare else 1], *rare]]
+        others = [m for m in mentions if m.label != label]
+        made.append(report_style.lines_document(resources.language.code, tumours, label, most, others))
     return [document for document in made if document.mentions]
 
 
