@@ -25,7 +25,7 @@ class LanguageModelSettings:
 
 @settings
 class EmbeddingSettings:
-    # "words" is "medical" where there is enough text to learn it from, and else "general".
+    # "words" is "medical" unless there is little text to learn it from and spaCy has "general".
     kind: Literal["words", "general", "medical", "contextual", "transformer"] = "words"
     # A file, a folder, or a model's name. Medical and contextual embeddings without one are trained.
     source: str = ""

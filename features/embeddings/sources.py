@@ -1,5 +1,6 @@
 """Where the embeddings of a new model come from: a file, a pretrained model, or training on raw text."""
 
+import logging
 from collections.abc import Sequence
 from dataclasses import replace
 from importlib.util import find_spec
@@ -17,6 +18,8 @@ from clintag.features.resources import Resources, Workspace
 
 # In characters: about 200,000 words.
 _ENOUGH_TO_LEARN_WORDS = 1_200_000
+
+log = logging.getLogger(__name__)
 
 
 def stack_embeddings(
@@ -62,8 +65,7 @@ def check_source(settings: EmbeddingSettings) -> None:
 
 def _obtain(settings: EmbeddingSettings, texts: Sequence[str], resources: Resources, workspace: Workspace) -> Embedding:
     if settings.kind == "words":
-        scarce = sum(map(len, chain(texts, resources.unlabelled))) < _ENOUGH_TO_LEARN_WORDS
-        general = scarce and resources.language.spacy and not settings.source
+        general = not settings.source and _wants_general_vectors(texts, resources)
         settings = replace(settings, kind="general" if general else "medical")
     source = Path(settings.source)
     if settings.kind == "transformer":
@@ -82,3 +84,13 @@ def _obtain(settings: EmbeddingSettings, texts: Sequence[str], resources: Resour
         return load_embedding("contextual" if settings.kind == "contextual" else "vectors", source, workspace.device)
     except FileNotFoundError as error:
         raise ClintagError(f"{source}: no {settings.kind} embedding here. Make one with clintag embeddings.") from error
+
+
+def _wants_general_vectors(texts: Sequence[str], resources: Resources) -> bool:
+    """Whether there is too little text to learn good vectors from, and spaCy's are at hand."""
+    model = resources.language.spacy
+    if not model or sum(map(len, chain(texts, resources.unlabelled))) >= _ENOUGH_TO_LEARN_WORDS:
+        return False
+    if not (installed := bool(find_spec(model))):
+        log.warning("So little text gives weak word vectors. For better ones, run: python -m spacy download %s", model)
+    return installed

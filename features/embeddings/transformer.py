@@ -61,6 +61,8 @@ class Transformer(nn.Module):
             if not 1 <= min(layers) <= max(layers) <= config.num_hidden_layers:
                 raise ClintagError(f"{source} has layers 1 to {config.num_hidden_layers}. Choose among those.")
             config.num_hidden_layers = max(layers)
+            if hasattr(config, "layer_types"):
+                config.layer_types = config.layer_types[: max(layers)]
             model = transformers.AutoModel.from_pretrained(source, config=config, dtype=torch.float32, **local)
             tokenizer = transformers.AutoTokenizer.from_pretrained(source, **local)
         except (OSError, ValueError) as error:

@@ -17,6 +17,8 @@ from clintag.features.embeddings.vectors import WordVectors, ngram_hashes, passa
 from clintag.features.resources import Resources, Workspace
 from tests.samples import corpus
 
+# Any package stands in for a spaCy model.
+INSTALLED = "numpy"
 TEXTS = [document.text for document in corpus(5)]
 MEDICAL = EmbeddingSettings("medical", vectors=VectorSettings(dimensions=8, epochs=1, buckets=50))
 CONTEXTUAL = EmbeddingSettings("contextual", language_models=LanguageModelSettings(units=6, characters=9000))
@@ -50,7 +52,8 @@ def test_a_stack_concatenates_and_survives_saving(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("spacy_model", "characters", "width"), [("some_model", 1000, 3), ("some_model", 1_200_000, 8), ("", 1000, 8)]
+    ("spacy_model", "characters", "width"),
+    [(INSTALLED, 1000, 3), (INSTALLED, 1_200_000, 8), ("not_installed", 1000, 8), ("", 1000, 8)],
 )
 def test_word_vectors_are_general_where_text_is_too_scarce_to_learn_them(
     tmp_path, monkeypatch, spacy_model, characters, width
@@ -107,3 +110,18 @@ def test_an_unreadable_source_is_named(tmp_path):
         stack(tmp_path, EmbeddingSettings("general", str(tmp_path / "g.vec")))
     with pytest.raises(ClintagError, match="clintag embeddings"):
         stack(tmp_path, EmbeddingSettings("medical", str(tmp_path / "nowhere")))
+
+
+def test_an_encoder_with_a_type_for_each_layer_can_be_cut_short_and_saved(tmp_path, encoder):
+    import transformers
+
+    sizes = {"hidden_size": 16, "intermediate_size": 32, "num_hidden_layers": 4, "num_attention_heads": 2}
+    ids = {f"{name}_token_id": 0 for name in ("pad", "bos", "eos", "cls", "sep")}
+    transformers.ModernBertModel(transformers.ModernBertConfig(vocab_size=57, **sizes, **ids)).save_pretrained(
+        tmp_path / "m"
+    )
+    transformers.AutoTokenizer.from_pretrained(encoder.source).save_pretrained(tmp_path / "m")
+    fitted = stack(tmp_path, EmbeddingSettings("transformer", str(tmp_path / "m"), layers=(2,)))
+    fitted.save(tmp_path / "saved")
+    loaded = StackedEmbeddings.load(StoredFolder(tmp_path / "saved"), "cpu")
+    assert np.array_equal(loaded.embed(tokenize("aaa b")), fitted.embed(tokenize("aaa b")))
