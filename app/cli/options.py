@@ -26,7 +26,7 @@ Glossary = Annotated[str, Option(help="Translations into English, for an English
 Terminology = Annotated[str, Option(help="The valid codes and their descriptions.")]
 Unlabelled = Annotated[list[str] | None, Option(help="Raw text for the word vectors: files or folders. Repeatable.")]
 Groups = Annotated[str, Option(help="A table of id and group: documents that must stay together.")]
-Preset = Annotated[str, Option(help="fast, accurate, paper, portable, or a TOML settings file.")]
+Preset = Annotated[str, Option(help="fast, stacked, accurate, paper, portable, or a TOML settings file.")]
 Without = Annotated[list[str] | None, Option(help="A feature group to switch off, such as pos. Repeatable.")]
 Backoff = Annotated[bool, Option("--backoff", help="The CRF's run 2: words left outside get their dictionary label.")]
 Normalizer = Annotated[Literal["learned", "levenshtein", "none"] | None, Option(help="[default: learned]")]

@@ -21,6 +21,7 @@ from clintag.normalization.storage import NORMALIZERS
 from clintag.pipeline import Model
 from clintag.store import load_model, save_model
 from clintag.taggers.crf.fitting import fit_crf
+from clintag.taggers.crf.published import PublishedCrf
 from clintag.taggers.discontinuous import as_spans, continuation_suffixes
 from clintag.taggers.protocol import Tagger
 from clintag.training.recipe import Recipe
@@ -55,7 +56,8 @@ def fit_model(
 
         tagger, curves, resumed_seconds = fit_neural(as_learned, settings.neural, resources, workspace)
     else:
-        tagger, curves, resumed_seconds = fit_crf(as_learned, settings.crf, resources, workspace), [], 0.0
+        fit = PublishedCrf.fit if settings.crf.published else fit_crf
+        tagger, curves, resumed_seconds = fit(as_learned, settings.crf, resources, workspace), [], 0.0
     normalizer = fit_normalizer(documents, settings.normalizer, resources)
 
     model = Model(

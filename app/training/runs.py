@@ -22,6 +22,7 @@ from clintag.eval.reports.folders import report_files, write_report
 from clintag.eval.reports.report import SUMMARY, Report, check_report_target, read_summary
 from clintag.features.resources import Resources, Workspace
 from clintag.store import check_model_target, save_model
+from clintag.taggers.crf.published import PublishedCrf
 from clintag.taggers.crf.settings import CrfSettings
 from clintag.taggers.crf.tagger import CrfTagger
 from clintag.training.fitting import fit_and_try, with_pos
@@ -68,7 +69,7 @@ def train(
         )
         about = {"name": report_folder.resolve().name, "kind": "train", "run": run, "recipe": asdict(recipe)}
         report = Report.of(about, [trial], _valid_codes(resources))
-        if isinstance(model.tagger, CrfTagger):
+        if isinstance(model.tagger, CrfTagger | PublishedCrf):
             report = replace(report, weights=model.tagger.layers[0].largest_weights(folder))
         write_report(report, report_folder)
         if out:

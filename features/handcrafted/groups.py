@@ -62,12 +62,12 @@ class FeatureExtractor:
             if "affix" in groups:
                 _add(rows, [self._affixes[token.word] for token in sentence])
             if "shape" in groups:
-                _add(rows, [_shape_flags(token.form) for token in sentence])
+                _add(rows, [shape_flags(token.form) for token in sentence])
                 _add_ngrams(rows, "shape", [shape(token.form) for token in sentence], longest=1, window=1)
             if tags is not None:
                 _add_ngrams(rows, "pos", [next(tags) for _ in sentence], longest=2, window=template.window)
             if "position" in groups:
-                _add(rows, [[_position(index, len(sentence))] for index in range(len(sentence))])
+                _add(rows, [[position(index, len(sentence))] for index in range(len(sentence))])
             if clusters is not None:
                 _add(rows, _cluster_features([next(clusters) for _ in sentence], template.cluster_offsets))
             if context:
@@ -136,10 +136,10 @@ def shape(form: str) -> str:
     return re.sub(r"(.)\1+", r"\1\1", classes)
 
 
-def _shape_flags(form: str) -> list[str]:
+def shape_flags(form: str) -> list[str]:
     flags = {"capitalised": form[0].isupper(), "capitals": form.isupper(), "digits": form.isdigit()}
     return [name for name, holds in flags.items() if holds]
 
 
-def _position(index: int, length: int) -> str:
+def position(index: int, length: int) -> str:
     return "LEFT" if index < length / 4 else "RIGHT" if index >= 3 * length / 4 else "CENTER"

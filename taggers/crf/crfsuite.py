@@ -4,13 +4,16 @@ import re
 from collections.abc import Iterator
 from itertools import tee
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from clintag.corpus.errors import ClintagError
 from clintag.corpus.files import replacing
 from clintag.features.handcrafted.groups import Rows
 from clintag.taggers import spans
 from clintag.taggers.spans import Span
+
+if TYPE_CHECKING:
+    from clintag.taggers.crf.settings import CrfSettings
 
 _HEAVIEST = 25
 _DUMPED_WEIGHT = re.compile(r"^  \(([01])\) (.*) --> (\S+): (\S+)$", re.MULTILINE)
@@ -68,7 +71,8 @@ class Layer:
         }
 
 
-def train_layer(examples: Iterator[tuple[Rows, list[str]]], path: Path, c1: float, c2: float, iterations: int) -> None:
+def train_layer(examples: Iterator[tuple[Rows, list[str]]], path: Path, settings: "CrfSettings", tokens: int) -> None:
+    """`tokens` is the size of the whole corpus, since the penalties are set per 100,000 tokens."""
     from sklearn_crfsuite import CRF
 
     for_rows, for_tags = tee(examples)
@@ -76,9 +80,9 @@ def train_layer(examples: Iterator[tuple[Rows, list[str]]], path: Path, c1: floa
         # Without a file name, the wrapper leaves a copy of the model in the system's temporary folder.
         CRF(
             algorithm="lbfgs",
-            c1=c1,
-            c2=c2,
-            max_iterations=iterations,
+            c1=settings.c1 * (tokens / 100_000),
+            c2=settings.c2 * (tokens / 100_000),
+            max_iterations=settings.iterations,
             all_possible_transitions=True,
             model_filename=str(partial),
         ).fit((rows for rows, _ in for_rows), (tags for _, tags in for_tags))

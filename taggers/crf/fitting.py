@@ -33,8 +33,6 @@ def fit_crf(
     gold = [spans.gold_spans(d, split, labels) for d, split in zip(documents, sentences, strict=True)]
     spans.require_some(gold)
     every_sentence, every_gold = list(chain.from_iterable(sentences)), list(chain.from_iterable(gold))
-    # The penalties are set per 100,000 tokens.
-    scale = sum(map(len, every_sentence)) / 100_000
     clusters = extractor.clusters
     hard = hard_negatives(every_sentence, every_gold, clusters.vectors, resources.seed) if clusters else None
     generator, is_hard = random.Random(resources.seed), iter(hard or ())
@@ -64,6 +62,6 @@ def fit_crf(
     for innermost, path in enumerate(paths):
         if not path.exists():
             log.info("Fitting the CRF for %s mentions", path.stem)
-            train_layer(examples(bool(innermost)), path, settings.c1 * scale, settings.c2 * scale, settings.iterations)
+            train_layer(examples(bool(innermost)), path, settings, tokens=sum(map(len, every_sentence)))
     layers = [Layer(path.read_bytes(), labels) for path in paths]
     return CrfTagger(labels, Selection(settings.threshold), splitter, extractor, layers, settings.backoff)

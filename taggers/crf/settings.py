@@ -15,6 +15,8 @@ class CrfSettings:
     threshold: Share = 0.35
     # Jain's run 2: words left outside any mention get their dictionary label.
     backoff: bool = False
+    # Jain's system as it was published. It has no clusters, document context or threshold.
+    published: bool = False
 
     def __post_init__(self) -> None:
         check_groups(self.features)

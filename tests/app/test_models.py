@@ -68,7 +68,7 @@ def test_the_shipped_model_is_small_and_holds_no_lists():
     assert not model.descriptions
 
 
-@pytest.mark.parametrize("preset", ["fast", "accurate", "paper", "portable"])
+@pytest.mark.parametrize("preset", ["fast", "stacked", "accurate", "paper", "portable"])
 def test_a_settings_file_starts_from_a_preset(tmp_path, preset):
     (tmp_path / "s.toml").write_text(f'preset = "{preset}"\n[neural.schedule]\nepochs = 2\n')
     settings = read_settings(str(tmp_path / "s.toml")).neural

@@ -9,7 +9,10 @@ from clintag.corpus.document import Document
 from clintag.corpus.stored import StoredFolder
 from clintag.corpus.text.languages import get_language
 from clintag.corpus.text.sentences import MAX_SENTENCE
+from clintag.features.resources import Resources, Workspace
 from clintag.taggers import protocol
+from clintag.taggers.crf.published import PublishedCrf
+from clintag.taggers.crf.settings import CrfSettings
 from clintag.taggers.ensemble import Ensemble
 from clintag.taggers.storage import load_tagger
 from tests.samples import NOTE, corpus, spans
@@ -17,8 +20,11 @@ from tests.samples import NOTE, corpus, spans
 UNSEEN = corpus(8, seed=2)
 
 
-@pytest.fixture(scope="module", params=["crf", "neural", "ensemble"])
-def tagger(request, crf_model, neural_model):
+@pytest.fixture(scope="module", params=["crf", "neural", "ensemble", "published-crf"])
+def tagger(request, crf_model, neural_model, tmp_path_factory):
+    if request.param == "published-crf":
+        folder, settings = tmp_path_factory.mktemp("published"), CrfSettings(features=("lexical", "affix", "shape"))
+        return PublishedCrf.fit(corpus(), settings, Resources(get_language("es")), Workspace(folder, folder))
     crf, neural = clintag.load(crf_model).tagger, clintag.load(neural_model).tagger
     return {"crf": crf, "neural": neural, "ensemble": Ensemble([crf, neural], (1.0, 1.0))}[request.param]
 
@@ -27,10 +33,13 @@ def tag(tagger, text):
     return tagger.tag([Document("note", text)])[0]
 
 
-def test_it_learns_flat_and_nested_mentions(tagger):
+def test_it_learns_the_mentions_that_its_tags_can_hold(tagger):
+    nests = tagger.kind != "published-crf"
+    gold = [each.with_mentions(m for m in each.mentions if nests or m.label != "ORGAN") for each in UNSEEN]
     tagged = tagger.tag([document.with_mentions(()) for document in UNSEEN])
-    assert clintag.score(UNSEEN, tagged)["measures"]["exact"]["f1"] > 0.95
-    assert {("tumor del riñón", "TUMOUR"), ("riñón", "ORGAN")} <= set(spans(tagged[0]))
+    assert clintag.score(gold, tagged)["measures"]["exact"]["f1"] > 0.95
+    assert ("tumor del riñón", "TUMOUR") in spans(tagged[0])
+    assert (("riñón", "ORGAN") in spans(tagged[0])) == nests
     assert all(0 < mention.confidence <= 1 for document in tagged for mention in document.mentions)
 
 
