@@ -79,6 +79,11 @@ class Vocabulary:
         self._stems_of = Cache(self._stems).__getitem__
         self._qualifiers = frozenset(chain.from_iterable(map(self._stems_of, table.get("qualifiers", ()))))
         self._sites = frozenset(chain.from_iterable(map(self._stems_of, table.get("sites", ()))))
+        self._stops = frozenset(tuple(words(pair)) for pair in table.get("stops", ()))
+        insertions = [frozenset(self._stems_of_phrase(group)) for group in table.get("insertions", ())]
+        self._insertions = frozenset[str]().union(*insertions)
+        # What to leave out of some words to find their name: nothing, then one group of insertions, then all.
+        self._omissions = list(dict.fromkeys([frozenset[str](), *insertions, self._insertions]))
         self._codes = self._own_names() | self._names_among(terms)
         self._words_after: dict[str, set[str]] = {}
         for first, others in self._codes:
@@ -137,20 +142,29 @@ class Vocabulary:
             longest = Name(start, start + 1, start + 1, codes)
         for at in range(start + 1, min(start + _LONGEST_NAME, len(tokens))):
             word, more = tokens.words[at], self._stems_of(tokens.forms[at])
-            if not (possible.issuperset(more) and self._goes_on(text, tokens, start, at)):
+            is_known = possible.issuperset(more) or self._insertions.issuperset(more)
+            if not (is_known and self._goes_on(text, tokens, start, at)):
                 break
             if word in self._of_cells and self._cells.isdisjoint(tokens.words[start : at + 2]):
                 break
             stems += more
             is_site = is_place and not self._sites.isdisjoint(more)
             may_end = more and not is_site and word not in self._negators and tokens.forms[at] not in self._unfinished
-            if may_end and (codes := self._codes.get(self._key(stems))):
+            if may_end and (codes := self._codes_of(stems)):
                 core_end = longest.core_end if longest and longest.codes == codes else at + 1
                 longest = Name(start, at + 1, core_end, codes)
             is_place = word in self._places or (is_place and not more)
         return longest
 
+    def _codes_of(self, stems: tuple[str, ...]) -> tuple[str, ...] | None:
+        """A site or a grade may stand inside a name that it is no part of, but cannot end it."""
+        first, others = self._key(stems)
+        keys = ((first, others - omitted) for omitted in self._omissions if stems[-1] not in omitted)
+        return next(filter(None, map(self._codes.get, keys)), None)
+
     def _goes_on(self, text: str, tokens: Tokens, start: int, at: int) -> bool:
+        if tuple(tokens.words[at : at + 2]) in self._stops:
+            return False
         word, breaks = tokens.words[at], line_breaks(text, tokens.ends[at - 1], tokens.starts[at])
         if word.isalnum():
             return breaks <= 1
@@ -168,7 +182,7 @@ class Vocabulary:
         return tuple(chain.from_iterable(map(self._stems_of, words(phrase))))
 
     def _stem(self, word: str) -> str:
-        if len(word) <= 3 or not word.endswith(self._endings):
+        if len(word) <= 3 or word in self._negators or not word.endswith(self._endings):
             return word
         return next(word.removesuffix(ending) for ending in self._endings if word.endswith(ending))
 

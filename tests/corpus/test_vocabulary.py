@@ -7,7 +7,7 @@ from clintag.corpus.terms.terminologies import Term
 from clintag.corpus.terms.vocabulary import Vocabulary, _built_in, _slots
 from clintag.corpus.text.tokens import tokenize
 
-SPANISH = Vocabulary.for_language("es")
+SPANISH, FRENCH = Vocabulary.for_language("es"), Vocabulary.for_language("fr")
 
 
 def names(text, vocabulary=SPANISH):
@@ -36,12 +36,30 @@ def test_the_longest_name_is_found_in_any_order_and_stops_where_it_should(text, 
     assert names(text) == [(name, code)]
 
 
-def test_every_form_of_every_pattern_has_its_own_code():
-    for code, patterns in _built_in("es")["names"].items():
+@pytest.mark.parametrize(
+    ("text", "name", "code"),
+    [
+        ("Un carcinome bronchique non à petites cellules.", "carcinome bronchique non à petites cellules", "8046/3"),
+        ("CARCINOME DU REIN A CELLULES CHROMOPHOBES", "CARCINOME DU REIN A CELLULES CHROMOPHOBES", "8317/3"),
+        ("carcinome rénal de grade 2, chromophobe", "carcinome rénal de grade 2, chromophobe", "8317/3"),
+        ("carcinome du sein droit, de type lobulaire", "carcinome du sein droit, de type lobulaire", "8520/3"),
+        ("adénocarcinome bien différencié du côlon", "adénocarcinome", "8140/3"),
+        ("carcinome basocellulaire infiltrant le derme", "carcinome basocellulaire", "8090/3"),
+        ("Adénocarcinome du côlon\nSéreuse : indemne", "Adénocarcinome", "8140/3"),
+        ("LAM sans maturation", "LAM sans maturation", "9873/3"),
+    ],
+)
+def test_a_french_name_may_be_cut_by_its_site_or_its_grade(text, name, code):
+    assert names(text, FRENCH) == [(name, code)]
+
+
+@pytest.mark.parametrize(("language", "vocabulary"), [("es", SPANISH), ("fr", FRENCH)])
+def test_every_form_of_every_pattern_has_its_own_code(language, vocabulary):
+    for code, patterns in _built_in(language)["names"].items():
         assert Morphology.parse(code)
         for choices in (choices for pattern in patterns for choices in product(*_slots(pattern))):
-            stems = tuple(stem for form in tokenize(" ".join(choices)).forms for stem in SPANISH._stems_of(form))
-            assert SPANISH._codes[SPANISH._key(stems)] == (code,), choices
+            stems = tuple(stem for form in tokenize(" ".join(choices)).forms for stem in vocabulary._stems_of(form))
+            assert vocabulary._codes[vocabulary._key(stems)] == (code,), choices
 
 
 def test_a_terminology_adds_names_and_wins():
