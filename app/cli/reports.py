@@ -105,7 +105,7 @@ def _score_mentions(
         trial = scoring.match_predictions(documents, predicted, schema)
     else:
         trial = scoring.within(schema, try_model(load_model(model or SHIPPED, device=device), documents))
-    about = {"name": (out or predicted or model or SHIPPED).resolve().name, "kind": "score"}
+    about = {"name": (out or predicted or model or SHIPPED).resolve().name, "kind": "score", "corpora": [gold]}
     report = Report.of(about, [trial], scoring.valid_codes(gold, data, terminology))
     if out:
         write_report(report, out)

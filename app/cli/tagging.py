@@ -117,7 +117,7 @@ def normalize(
     if any(mention.codes for document in gold for mention in document.mentions):
         outcomes = zip(gold, loaded.code(gold), tagged, strict=True)
         trial = Trial([Outcome(d, coded, coded.mentions, tagged=its.mentions) for d, coded, its in outcomes])
-        about = {"name": out.resolve().name, "kind": "normalize"}
+        about = {"name": out.resolve().name, "kind": "normalize", "corpora": corpus}
         report = Report.of(about, [trial], scoring.valid_codes(corpus[0], data, terminology))
         write_report(report, out)
         show_report(report, out)

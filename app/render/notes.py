@@ -105,7 +105,7 @@ def _review_line(mention: Record) -> str:
 
 
 def _note_view(record: Record) -> dict[str, Any]:
-    from clintag.eval.reports.page import pieces
+    from clintag.eval.reports.pieces import pieces
 
     document = as_document(record)
     return {

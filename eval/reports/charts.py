@@ -1,4 +1,4 @@
-"""A comparison's charts, as points for the page to draw."""
+"""A comparison's curves, as points for the page to draw."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from clintag.eval.reports.report import OVERALL
-from clintag.eval.reports.tables import TITLES
 
 
 class Point(NamedTuple):
@@ -35,28 +34,17 @@ class Chart:
 
     @property
     def x_ticks(self) -> list[tuple[float, str]]:
-        return list(enumerate(self.categories)) or _ticks([point.x for point in self.points] + self._corners)
+        return list(enumerate(self.categories)) or ticks([point.x for point in self.points] + self._corners)
 
     @property
     def y_ticks(self) -> list[tuple[float, str]]:
-        return _ticks([y for point in self.points for y in (point.y, *point.interval)] + self._corners)
+        return ticks([y for point in self.points for y in (point.y, *point.interval)] + self._corners)
 
 
 def charts(comparison: Mapping[str, Any]) -> list[Chart]:
     systems = comparison["systems"]
     scores = [system["scores"][OVERALL] for system in systems]
-    measures = [m for m in ("exact", "inexact", "with_codes") if m in scores[0]["measures"]]
     folds = [name for name in systems[0]["folds"] if "#" not in name]
-    overall = [
-        [
-            [
-                Point(x, its["measures"][m]["f1"], system["intervals"].get(OVERALL, {}).get(m, ()))
-                for x, m in enumerate(measures)
-                if m in its["measures"]
-            ]
-        ]
-        for system, its in zip(systems, scores, strict=True)
-    ]
     by_fold = [
         [[Point(x, s["folds"][f].get("exact", 0)) for x, f in enumerate(folds) if f in s["folds"]]] for s in systems
     ]
@@ -65,14 +53,13 @@ def charts(comparison: Mapping[str, Any]) -> list[Chart]:
         for name in ("calibration", "review_curve")
     )
     found = [
-        Chart("F1, with 95% intervals", "", overall, [TITLES[measure] for measure in measures]),
         Chart("Exact F1 by fold", "Fold", by_fold, folds),
         Chart(
             "Learning curve: exact F1 ± one standard deviation", "Training share (%)", [[_by_ratio(s)] for s in systems]
         ),
         Chart("Training: F1 on the held-out slice", "Epoch", [_curves(system, "held_out_f1") for system in systems]),
         Chart("Training: loss", "Epoch", [_curves(system, "loss") for system in systems]),
-        Chart("Calibration: share of codes that are right", "Confidence", calibration, diagonal=True),
+        Chart("Calibration: share of right codes", "Confidence", calibration, diagonal=True),
         Chart("Accuracy of the codes that are kept", "Share sent to review", review),
     ]
     return [chart for chart in found if chart.points]
@@ -90,9 +77,9 @@ def _curves(system: Mapping[str, Any], figure: str) -> list[list[Point]]:
     ]
 
 
-def _ticks(values: Sequence[float]) -> list[tuple[float, str]]:
-    """Round numbers that enclose the values."""
+def ticks(values: Sequence[float], most: int = 6) -> list[tuple[float, str]]:
+    """Round numbers that enclose the values, about `most` steps apart from end to end."""
     low, high = min(values), max(max(values), min(values) + 0.01)
-    unit = 10 ** math.floor(math.log10((high - low) / 5))
-    step = next(unit * factor for factor in (1, 2, 5, 10) if (high - low) / (unit * factor) <= 6)
+    unit = 10 ** math.floor(math.log10((high - low) / most))
+    step = next(unit * factor for factor in (1, 2, 5, 10) if (high - low) / (unit * factor) <= most)
     return [(n * step, f"{n * step:.4g}") for n in range(math.floor(low / step), math.ceil(high / step - 1e-9) + 1)]

@@ -94,6 +94,16 @@ def read_summary(folder: Path) -> dict[str, Any]:
     return summary
 
 
+def applies(summary: Mapping[str, Any], measure: str) -> bool:
+    """A system that gives no codes is not scored on codes, nor one that only ranks a document's codes on mentions."""
+    scores = summary["scores"][OVERALL]
+    given = {name for name, counts in scores["measures"].items() if counts["tp"] + counts["fp"]}
+    ranks = bool(scores.get("map"))
+    if measure == "map":
+        return ranks or "with_codes" in given
+    return "with_codes" in given if "codes" in measure else "exact" in given or not ranks
+
+
 def check_report_target(folder: Path, run: str, force: bool) -> None:
     """A report is replaced only by the same run, or on request."""
     if folder.is_file():

@@ -6,7 +6,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from statistics import fmean
 from typing import Any, NamedTuple
 
-from clintag.eval.reports.report import OVERALL
+from clintag.eval.reports.comparison import MAIN_MEASURES
+from clintag.eval.reports.report import OVERALL, applies
+from clintag.eval.reports.splits import describe_split
+from clintag.eval.reports.verdicts import signed
 
 TITLES = {
     "exact": "Exact",
@@ -29,6 +32,7 @@ _CODING = {
     "accepted_recall": "Recall",
     "sent_to_review": "To review",
 }
+_DASH = "–"
 
 Systems = Sequence[Mapping[str, Any]]
 
@@ -42,7 +46,23 @@ class ResultTable(NamedTuple):
 
 
 def figure(value: float | None) -> str:
-    return "–" if value is None else f"{value:.3f}"
+    return _DASH if value is None else f"{value:.3f}"
+
+
+def shares(counts: Mapping[str, float] | None) -> list[float | None]:
+    """Precision, recall and F1. Precision takes a prediction, and the other two take a gold mention."""
+    if not counts:
+        return [None] * 3
+    predicted, gold = counts["tp"] + counts["fp"], counts["tp"] + counts["fn"]
+    return [counts[name] if base else None for name, base in (("precision", predicted), ("recall", gold), ("f1", gold))]
+
+
+def counts_of(system: Mapping[str, Any], measure: str, part: str = OVERALL) -> Mapping[str, float] | None:
+    return system["scores"][part]["measures"].get(measure) if applies(system, measure) else None
+
+
+def gold_size(counts: Mapping[str, float] | None) -> int:
+    return int(counts["tp"] + counts["fn"]) if counts else 0
 
 
 def headline_tables(comparison: Mapping[str, Any]) -> list[ResultTable]:
@@ -54,13 +74,11 @@ def headline_tables(comparison: Mapping[str, Any]) -> list[ResultTable]:
 def detail_tables(comparison: Mapping[str, Any]) -> list[ResultTable]:
     systems = comparison["systems"]
     names = [system["name"] for system in systems]
-    errors = [[kind, *(str(system["errors"][kind]) for system in systems)] for kind in systems[0]["errors"]]
     folds = dict.fromkeys(fold for system in systems for fold in system["folds"])
     by_fold = [[fold, *(figure(system["folds"].get(fold, {}).get("exact")) for system in systems)] for fold in folds]
     tables = [
         *_labels(systems),
-        _counted("Exact scores by kind of mention", "Mentions", systems, [system["slices"] for system in systems]),
-        ResultTable("Errors by kind", ["Kind", *names], errors),
+        _slices(systems),
         ResultTable("Exact F1 by fold", ["Fold", *names], by_fold),
         *(_confusions(systems, kind) for kind in ("label", "code")),
     ]
@@ -70,10 +88,11 @@ def detail_tables(comparison: Mapping[str, Any]) -> list[ResultTable]:
 def markdown(comparison: Mapping[str, Any]) -> str:
     systems = comparison["systems"]
     blocks = [f"# {_escaped(' against '.join(system['name'] for system in systems))}"]
+    blocks.append(_escaped(describe_split(systems)))
     blocks += [_escaped(verdict["sentence"]) for verdict in comparison["verdicts"]]
     blocks += [
         f"## {_escaped(t.title)}\n\n{markdown_table(t)}"
-        for t in headline_tables(comparison) + detail_tables(comparison)
+        for t in [*headline_tables(comparison), *_errors(systems), *detail_tables(comparison)]
     ]
     for system in systems:
         if "recipe" in system:
@@ -95,30 +114,30 @@ def _escaped(text: str) -> str:
 def _scores(systems: Systems, part: str) -> ResultTable:
     rows = []
     for measure, title in TITLES.items():
-        for system in systems:
-            scores = system["scores"][part]
-            if counts := scores["measures"].get(measure):
-                low_high = system["intervals"].get(part, {}).get(measure)
-                shares = [figure(counts[name]) for name in ("precision", "recall", "f1")]
-                interval = " to ".join(map(figure, low_high)) if low_high else ""
-                rows.append([title, system["name"], *shares, interval, *(str(counts[n]) for n in ("tp", "fp", "fn"))])
-            elif measure in scores:
-                rows.append([title, system["name"], "", "", figure(scores[measure]), "", "", "", ""])
+        cells = [_score_cells(system, part, measure) for system in systems]
+        if any(cells):
+            rows += [[title, s["name"], *(its or [_DASH] * 7)] for s, its in zip(systems, cells, strict=True)]
     title = f"Scores{'' if part == OVERALL else ' on ' + part} ({systems[0]['scores'][part]['documents']} documents)"
     return ResultTable(title, ["Measure", "System", "P", "R", "F1", "95% interval", "TP", "FP", "FN"], rows, names=2)
 
 
+def _score_cells(system: Mapping[str, Any], part: str, measure: str) -> list[str]:
+    if counts := counts_of(system, measure, part):
+        interval = " to ".join(map(figure, system["intervals"].get(part, {}).get(measure, [None])))
+        return [*map(figure, shares(counts)), interval, *(str(counts[name]) for name in ("tp", "fp", "fn"))]
+    if measure in system["scores"][part] and applies(system, measure):
+        return [_DASH, _DASH, figure(system["scores"][part][measure]), *[_DASH] * 4]
+    return []
+
+
 def _spread(systems: Systems) -> ResultTable:
-    measures = [
-        m
-        for m in ("exact", "inexact", "with_codes", "map")
-        if any(m in e for s in systems for e in s["spread"].values())
-    ]
-    rows = [
-        [name, system["name"], *(f"{each[m]['mean']:.3f} ± {each[m]['sd']:.3f}" if m in each else "" for m in measures)]
-        for system in systems
-        for name, each in system["spread"].items()
-    ]
+    def cell(system: Mapping[str, Any], over: str, measure: str) -> str:
+        each = system["spread"][over].get(measure)
+        return f"{each['mean']:.3f} ± {each['sd']:.3f}" if each and applies(system, measure) else _DASH
+
+    named = [(system, over) for system in systems for over in system["spread"]]
+    measures = [m for m in (*MAIN_MEASURES, "map") if any(cell(*each, m) != _DASH for each in named)]
+    rows = [[over, system["name"], *(cell(system, over, m) for m in measures)] for system, over in named]
     return ResultTable("Mean and standard deviation", ["Over", "System", *(TITLES[m] for m in measures)], rows, names=2)
 
 
@@ -138,26 +157,63 @@ def _cost(systems: Systems) -> ResultTable:
         if runs := [run for run in system["runs"] if "tagging_seconds" in run]:
             minutes = [run["training_seconds"] / 60 for run in runs if "training_seconds" in run]
             speed = sum(run["words"] for run in runs) / sum(run["tagging_seconds"] for run in runs)
-            rows.append([system["name"], f"{fmean(minutes):.1f}" if minutes else "–", f"{speed:,.0f}"])
+            rows.append([system["name"], f"{fmean(minutes):.1f}" if minutes else _DASH, f"{speed:,.0f}"])
     return ResultTable("Time, where each report was made", ["System", "Minutes a fit", "Words tagged a second"], rows)
+
+
+def _errors(systems: Systems) -> Iterator[ResultTable]:
+    """Each system's errors and, beside others, those on mentions that the others get right."""
+    columns = {"": ("only", "shared")} | ({"Only ": ("only",)} if len(systems) > 1 else {})
+    rows = [
+        [value or "all"]
+        + [str(sum(s["failures"][facet][value][n] for n in scopes)) for scopes in columns.values() for s in systems]
+        for facet, values in systems[0]["failures"].items()
+        for value in values
+    ]
+    if any(counts_of(system, "exact") for system in systems):
+        yield ResultTable(
+            "Errors", ["Kind or label", *(prefix + s["name"] for prefix in columns for s in systems)], rows
+        )
 
 
 def _labels(systems: Systems) -> Iterator[ResultTable]:
     by_system = [system["scores"][OVERALL]["labels"] for system in systems]
-    if len({label for labels in by_system for label in labels}) > 1:
-        for measure in ("exact", "inexact", "with_codes"):
-            counts = [{label: its[measure] for label, its in labels.items() if measure in its} for labels in by_system]
-            yield _counted(f"{TITLES[measure]}: scores by label", "Label", systems, counts)
+    names = sorted({label for labels in by_system for label in labels})
+    # The inexact measure is not one-to-one, so its own counts do not add up to the gold.
+    gold = {name: str(gold_size(by_system[0].get(name, {}).get("exact"))) for name in names}
+    for measure in MAIN_MEASURES:
+        if len(names) > 1 and any(counts_of(system, measure) for system in systems):
+            counts = [
+                {label: its.get(measure) for label, its in labels.items() if applies(system, measure)}
+                for system, labels in zip(systems, by_system, strict=True)
+            ]
+            yield _counted(f"{TITLES[measure]}: scores by label", "Label", systems, gold, counts)
 
 
-def _counted(title: str, subject: str, systems: Systems, counts: Sequence[Mapping[str, Any]]) -> ResultTable:
-    """Precision, recall and F1 of each system, for each named set of counts."""
-    header = [subject, "Gold", *(f"{system['name']} {score}" for system in systems for score in ("P", "R", "F1"))]
-    gold = {name: each["tp"] + each["fn"] for its in counts for name, each in its.items()}
-    rows = [
-        [name, str(size), *(figure(its.get(name, {}).get(s)) for its in counts for s in ("precision", "recall", "f1"))]
-        for name, size in gold.items()
-    ]
+def _slices(systems: Systems) -> ResultTable:
+    counts: list[Mapping[str, Any]] = [system["slices"] if applies(system, "exact") else {} for system in systems]
+    # What was "seen in training" differs between systems that were trained on different documents.
+    gold = {
+        name: " / ".join(dict.fromkeys(str(gold_size(its[name])) for its in counts if name in its))
+        for slices in counts
+        for name in slices
+    }
+    return _counted("Exact scores by kind of mention", "Mentions", systems, gold, counts)
+
+
+def _counted(
+    title: str, subject: str, systems: Systems, gold: Mapping[str, str], counts: Sequence[Mapping[str, Any]]
+) -> ResultTable:
+    """For each name in `gold`: precision, recall and F1 of each system, and each F1 less the first."""
+    first, *others = names = [system["name"] for system in systems]
+    header = [subject, "Gold", *(f"{name} {score}" for name in names for score in ("P", "R", "F1"))]
+    header += ["Difference"] if len(others) == 1 else [f"{name} − {first}" for name in others]
+    rows = []
+    for name, size in gold.items():
+        scores = [shares(its.get(name)) for its in counts]
+        before, *rest = (f1 for *_, f1 in scores)
+        gains = [_DASH if before is None or after is None else signed(after - before) for after in rest]
+        rows.append([name, size, *(figure(share) for its in scores for share in its), *gains])
     return ResultTable(title, header, rows)
 
 
