@@ -149,7 +149,9 @@ class Vocabulary:
                 break
             stems += more
             is_site = is_place and not self._sites.isdisjoint(more)
-            may_end = more and not is_site and word not in self._negators and tokens.forms[at] not in self._unfinished
+            # "Cellules" is a filler, but "à petites cellules" does not end without it.
+            counts = more or (word in self._cells and tokens.words[at - 1] in self._of_cells)
+            may_end = counts and not is_site and word not in self._negators and tokens.forms[at] not in self._unfinished
             if may_end and (codes := self._codes_of(stems)):
                 core_end = longest.core_end if longest and longest.codes == codes else at + 1
                 longest = Name(start, at + 1, core_end, codes)
