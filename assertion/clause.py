@@ -20,6 +20,7 @@ VERBS = ("verbs", "finding_verbs", "participles")
 _PHRASE_ENDS = ("phrase_end", "diagnosed")
 _CLAUSE_ENDS = (".", ",", ")", "clause_end", "conjunction")
 _CARRYING = (*VERBS, "adverbs", "'", "evidence")
+_IN_A_SUBJECT = ("", "definite", "'", "-", "within", "place", "uncertainty", "adverbs", "participles")
 # Cues that never affect another cue's scope.
 _PLAIN = frozenset(
     (
@@ -39,7 +40,7 @@ _DANGLING = (
 )
 _LONGEST_SCOPE = 30
 _LONGEST_LIST_ITEM = 6
-_LONGEST_LOOK_BACK = 6
+_LONGEST_LOOK_BACK = 8
 
 
 class Scope(NamedTuple):
@@ -153,8 +154,7 @@ class CuedSentence:
         # The abbreviation of "number", with its ordinal sign, has the same plain form as "no".
         if cue.kind in NEGATING and self.text[self.of_note.ends[self.bounds.start + cue.start] - 1] == "º":
             return False
-        if cue.kind == "condition":
-            # Only its accent tells "sí" (yes) from "si" (if).
+        if cue.kind == "condition" and self._is_term("unaccented", cue.start):
             return self.of_note.forms[self.bounds.start + cue.start].isascii()
         return cue.kind != "opening_absence" or not (cue.start and self.words[cue.start - 1].isalnum())
 
@@ -181,7 +181,7 @@ class CuedSentence:
             return not bare or self.kinds[cue.start - 1] in (":", "-", "=", "(", "?") or self._opens_cell(cue.start)
         # "El linfoma fue descartado por la biopsia", "Metástasis: ausentes en el hígado".
         stated = cue.start > 0 and (cue.kind != "negation" or self._has_finding_verb(cue.end, after))
-        return stated and self.kinds[after] in (*_PHRASE_ENDS, "place", "within")
+        return stated and self.kinds[after] in (*_PHRASE_ENDS, "place", "within", "of_a_relative")
 
     def _is_interrupted(self, cue: Cue) -> bool:
         """Whether an aside comes between the cue and its object: "no se observa, en los cortes, carcinoma"."""
@@ -214,11 +214,13 @@ class CuedSentence:
             if (index == first and kind != "definite") or self.words[index] == "'":
                 continue
             ends = (
-                kind in ("diagnosed", "patient", ":")
+                kind in ("patient", ":")
+                or (kind == "diagnosed" and set(self.kinds[first:index]) != {"diagnosed"})
                 or (kind == "phrase_end" and "relative" not in self.kinds[first : first + 1])
                 or (index > first and self._opens_cell(index))
                 or (kind == "indefinite" and cue.kind in NEGATING and self.kinds[index - 1] == "")
-                or (kind in VERBS and not self._is_that_clause(first, index, strong))
+                or (kind in VERBS and not (self._is_that_clause(first, index, strong) or self._is_adjective(index)))
+                or (kind == "uncertainty" != self.kinds[index - 1] and self._is_term("predicate", index))
                 or (kind == "definite" and (presupposes or not self._is_listed(index, first, introduced)))
                 or (kind == "place" and cue.kind == "uncertainty")
                 or (kind == "conjunction" and not introduced and (not strong or self._opens_clause(index + 1)))
@@ -248,9 +250,15 @@ class CuedSentence:
         """In "se descarta que la lesión sea un linfoma", the verb is inside what is denied."""
         return strong and "that" in self.kinds[first : first + 1] and "," not in self.kinds[first:index]
 
+    def _is_adjective(self, index: int) -> bool:
+        """In "pas de masse visible évoquant une tumeur", the participle opens no clause."""
+        return self.kinds[index] == "participles" and self.kinds[index + 1] in ("uncertainty", "list_end")
+
     def _is_object(self, cue: Cue, index: int, first: int) -> bool:
         """In "podría ser el tumor" or "descarta la presencia de", the article is the cue's own object."""
-        strong = cue.kind not in ("negation", "condition")
+        if index > first and self.kinds[index - 1] == "uncertainty":
+            return True
+        strong = cue.kind not in ("negation", "condition", "none")
         is_first = index <= first + 1 and not self._is_term("of_the", index)
         return strong and (is_first or self._is_that_clause(first, index, strong))
 
@@ -262,8 +270,8 @@ class CuedSentence:
 
     def _qualifies_a_word(self, cue: Cue) -> bool:
         """In mid-phrase, "no" and "non" negate one adjective: "masa no dolorosa sugestiva de tumor"."""
-        bare = self.cue_list.terms.holds("not", self.words[cue.start : cue.end])
-        return bare and cue.start > 0 and self.kinds[cue.start - 1] == "" and self.kinds[cue.end] == ""
+        in_mid_phrase = cue.start > 0 and self.kinds[cue.start - 1] == "" and self._is_term("not", cue.start)
+        return self.kinds[cue.end] == "" and (in_mid_phrase or self._is_term("not_adjective", cue.start))
 
     def _is_bare_list(self, first: int) -> bool:
         """Three or more short items to the end of the sentence, as in "negativo para carcinoma, linfoma, melanoma"."""
@@ -288,8 +296,11 @@ class CuedSentence:
             end -= 1
         if end > 1 and self.kinds[end - 1] == "," and cue.kind in ("doubted", "denied", "confirmed"):
             end -= 1
+        elif end > 1 and self.kinds[end - 1] == "," and self.kinds[end] in VERBS and "," in self.kinds[: end - 1]:
+            # An aside parts the subject from its verb: "le mélanome, un temps évoqué, a été éliminé".
+            end -= 2 + self.kinds[end - 2 :: -1].index(",")
         start = end
-        while start > max(end - _LONGEST_LOOK_BACK, 0) and self.kinds[start - 1] in ("", "definite", "'", "within"):
+        while start > max(end - _LONGEST_LOOK_BACK, 0) and self.kinds[start - 1] in _IN_A_SUBJECT:
             start -= 1
         return range(start, end)
 

@@ -92,7 +92,7 @@ class Place:
         if cue := self._last_before("relative", "family_history", "of_a_relative", "whose_relative"):
             return cue
         kinds = self.sentence.kinds
-        for cue in self._after("relative", "family_history", "of_a_relative"):
+        for cue in self._after(2 * _NEARBY, "relative", "family_history", "of_a_relative"):
             is_linked = cue.kind == "of_a_relative" or kinds[cue.start - 1] in _LINKS_TO_A_RELATIVE
             if is_linked and not {",", "phrase_end", "conjunction"} & set(kinds[self.end : cue.start - 1]):
                 return cue
@@ -162,7 +162,9 @@ class Place:
         sentence, kind = self.sentence, scope.cue.kind
         if not scope.backward:
             return self.start in scope.tokens and (self.start == scope.cue.end or not self._is_taken_for_granted)
-        if self.end - 1 not in scope.tokens or (self._is_taken_for_granted and kind != "confirmed"):
+        if self.end - 1 not in scope.tokens:
+            return False
+        if kind != "confirmed" and (self._is_taken_for_granted or self._is_acted_on):
             return False
         if kind == "zero_count":
             named = sentence.cue_list.terms.find(sentence.words[self.start : self.end])
@@ -175,6 +177,14 @@ class Place:
     @property
     def _is_taken_for_granted(self) -> bool:
         return self.sentence.is_presupposed(self.start)
+
+    @property
+    def _is_acted_on(self) -> bool:
+        """In "l'exérèse de la tumeur est impossible", what follows the mention is said of the operation."""
+        kinds, at = self.sentence.kinds, self.start - 1
+        while at > 0 and kinds[at] == "definite" and not self.sentence.is_link(at):
+            at -= 1
+        return at > 0 and kinds[at - 1] == "change" and self.sentence.is_link(at)
 
     def _is_the_result(self, scope: Scope) -> bool:
         """In "carcinoma HER2 negativo" and "el estudio del seminoma fue negativo", something else is negative."""
@@ -190,7 +200,9 @@ class Place:
     def _past(self) -> Cue | None:
         cue = self._last_before("history", "family_history", "long_ago")
         kinds = self.sentence.kinds
-        later = (c for c in self._after("long_ago") if not {",", "conjunction"} & set(kinds[self.end : c.start]))
+        later = (
+            c for c in self._after(_NEARBY, "long_ago") if not {",", "conjunction"} & set(kinds[self.end : c.start])
+        )
         return cue or next(later, None)
 
     def _last_before(self, *kinds: str) -> Cue | None:
@@ -212,10 +224,10 @@ class Place:
         # "Con antecedentes familiares de melanoma, diagnosticada de…" names no relative who could have been.
         if cue.kind == "family_history" and (",", "diagnosed") in pairwise(between):
             return "relative" not in between and "of_a_relative" not in between
-        denials = self._denials_of(cue)
-        return bool(denials) and not any(self.start in scope.tokens for scope in denials)
+        denials = [scope.cue for scope in self._denials_of(cue)]
+        return bool(denials) and not any(s.cue in denials and self.start in s.tokens for s in self.sentence.scopes)
 
-    def _after(self, *kinds: str) -> list[Cue]:
-        nearby = [cue for cue in self.sentence.cues if self.end <= cue.start < self.end + _NEARBY]
-        stop = next((cue.start for cue in nearby if cue.kind in ("clause_end", "patient")), self.end + _NEARBY)
+    def _after(self, reach: int, *kinds: str) -> list[Cue]:
+        nearby = [cue for cue in self.sentence.cues if self.end <= cue.start < self.end + reach]
+        stop = next((cue.start for cue in nearby if cue.kind in ("clause_end", "patient")), self.end + reach)
         return [cue for cue in nearby if cue.kind in kinds and cue.start < stop]

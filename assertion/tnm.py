@@ -15,11 +15,11 @@ from clintag.corpus.document import TnmStage
 _PREFIX = r"(?:[yr] ?|a(?=[cp]?t))?(?:c|p|us?|mr|rm)?"
 _T_VALUE = r"[0-4](?:mic?|[a-d][12]?)?"
 _N_VALUE = r"[0-3](?:mic?|[a-c])?"
-# The letter O is a common slip for zero.
+# The letter O is a common slip for zero, and "N-" is the opposite of "N+".
 _CATEGORY = re.compile(
     rf"(?:{_PREFIX}(?:t ?(?P<t>{_T_VALUE}(?: ?[-/] ?t?{_T_VALUE})?|is|[xa])"
-    rf"|n ?(?P<n>{_N_VALUE}(?: ?[-/] ?n?{_N_VALUE})?|[xo+])"
-    r"|m ?(?P<m>[01][a-d]?(?:[-/]m?1)?|[xo+]))"
+    rf"|n ?(?P<n>{_N_VALUE}(?: ?[-/] ?n?{_N_VALUE})?|[xo+]|-(?![\dxo]))"
+    r"|m ?(?P<m>[01][a-d]?(?:[-/]m?1)?|[xo+]|-(?![\dxo])))"
     r"|(?P<other>g ?[1-4x](?:[-/][2-4])?|[lvrs][0-3x]))"
     r"(?P<suffix> ?\([^()\n]{1,20}\))?(?P<gap>[\s,;/-]{0,3})",
     re.IGNORECASE,
@@ -132,9 +132,10 @@ def _parse(text: str, start: int) -> Written | None:
             break
         letter = next(name for name in ("t", "n", "m", "other") if found[name])
         if letter != "other" and not _is_perineural(found[0], categories, text):
-            value = found[letter].lower().replace(" ", "").replace("o", "0")
+            is_zero = found[letter] in ("o", "O", "-")
+            value = "0" if is_zero else found[letter].lower().replace(" ", "")
             # "no" and "mo" are a mistyped N0 and M0 only where a T leads to them, and not as the word "no".
-            if found[letter] in "oO" and (not categories or _is_the_word_no(found, categories)):
+            if is_zero and (not categories or _is_the_word_no(found, categories)):
                 break
             categories.append(Category(letter, value, at, found.end(letter)))
         at, end = found.end(), found.start("gap")
