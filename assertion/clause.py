@@ -215,8 +215,8 @@ class CuedSentence:
                 continue
             ends = (
                 kind in ("patient", ":")
-                or (kind == "diagnosed" and set(self.kinds[first:index]) != {"diagnosed"})
-                or (kind == "phrase_end" and "relative" not in self.kinds[first : first + 1])
+                or (kind == "diagnosed" and self.kinds[first] not in ("diagnosed", "relative"))
+                or (kind == "phrase_end" and self.kinds[first] != "relative")
                 or (index > first and self._opens_cell(index))
                 or (kind == "indefinite" and cue.kind in NEGATING and self.kinds[index - 1] == "")
                 or (kind in VERBS and not (self._is_that_clause(first, index, strong) or self._is_adjective(index)))

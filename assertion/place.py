@@ -221,6 +221,9 @@ class Place:
             return True
         if cue.kind == "whose_relative" and "," in between:
             return True
+        # In "avant le mariage de son fils, elle a eu…", the clause has a subject of its own.
+        if cue.kind == "of_a_relative" and self.sentence.is_link(cue.start) and (",", "verbs") in pairwise(between):
+            return True
         # "Con antecedentes familiares de melanoma, diagnosticada de…" names no relative who could have been.
         if cue.kind == "family_history" and (",", "diagnosed") in pairwise(between):
             return "relative" not in between and "of_a_relative" not in between

@@ -54,6 +54,11 @@ def features(place: Place) -> set[str]:
     return {"", *around, *_side(place.sentence, "<", before), *_side(place.sentence, ">", after)}
 
 
+def is_of_words(feature: str) -> bool:
+    """The other features are of the kinds of cue and the layout, which all languages share."""
+    return feature.startswith(("<", ">"))
+
+
 def _side(sentence: CuedSentence, side: str, places: range) -> Iterator[str]:
     """Unigrams, unigrams with their distance zone, and bigrams, of the words and cue kinds on one side."""
     nearer = ""

@@ -1,6 +1,7 @@
 """Assertion on sentences with one mention in brackets. Those in `sentences/` are model-written and model-labelled."""
 
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 from statistics import fmean
 from typing import NamedTuple
@@ -13,6 +14,8 @@ from clintag.corpus.text.languages import get_language
 # The rules were written on the first set, and the second reader learns from it. Nothing has seen the second.
 DEVELOPMENT = Path(__file__).with_name("sentences") / "development.tsv"
 FRESH = DEVELOPMENT.with_name("fresh.tsv")
+
+asserter_of = cache(Asserter.for_language)
 
 
 class Example(NamedTuple):
@@ -40,8 +43,7 @@ def examples(path: Path) -> Iterator[Example]:
 
 
 def measure(path: Path) -> dict[str, float]:
-    asserter = Asserter.for_language("es")
-    assessed = [(example, example.assessed(asserter)) for example in examples(path)]
+    assessed = [(example, example.assessed(asserter_of(example.language))) for example in examples(path)]
     return {
         "right": fmean(example.is_right(mention) for example, mention in assessed),
         "wrong_without_a_flag": fmean(not (e.is_right(m) or m.needs_review) for e, m in assessed),

@@ -1,28 +1,42 @@
-"""Fits the second reader of assertion on the development sentences, and stores its weights in the package."""
+"""Fits each language's second reader of assertion on the development sentences, and stores it in the package."""
 
 import json
 from collections import Counter
+from functools import cache
 from pathlib import Path
 
 import numpy as np
 from sklearn.feature_extraction import DictVectorizer
 from sklearn.linear_model import LogisticRegression
 
-from benchmarks.assertion import DEVELOPMENT, examples
-from clintag.assertion.asserter import Asserter
+from benchmarks.assertion import DEVELOPMENT, Example, asserter_of, examples
 from clintag.assertion.note import CuedNote
-from clintag.assertion.second_reader import ASSERTIONS, features
+from clintag.assertion.second_reader import ASSERTIONS, features, is_of_words
 
-WEIGHTS = Path(__file__).parents[1] / "assertion/second_readers/es.json"
+FOLDER = Path(__file__).parents[1] / "assertion/second_readers"
+# Kinds of cue mean the same in every language, so one with few sentences also learns from those of another.
+BORROWS_FROM = {"es": (), "fr": ("es",)}
 _SMALLEST_WEIGHT = 0.04
 
 
-def fit() -> dict[str, list[float]]:
-    asserter, labelled, rows = Asserter.for_language("es"), list(examples(DEVELOPMENT)), []
-    for example in labelled:
+@cache
+def _rows(language: str) -> list[tuple[Example, set[str]]]:
+    rows, asserter = [], asserter_of(language)
+    for example in (each for each in examples(DEVELOPMENT) if each.language == language):
         document = example.read(asserter)
         (mention,) = document.mentions
-        rows.append(features(CuedNote(document.viewed(), asserter.cues).place_of(mention.start, mention.end)))
+        place = CuedNote(document.viewed(), asserter.cues).place_of(mention.start, mention.end)
+        rows.append((example, features(place)))
+    return rows
+
+
+def fit(language: str) -> dict[str, list[float]]:
+    borrowed = [
+        (example, {feature for feature in row if not is_of_words(feature)})
+        for other in BORROWS_FROM[language]
+        for example, row in _rows(other)
+    ]
+    labelled, rows = zip(*_rows(language), *borrowed, strict=True)
     uses = Counter(feature for row in rows for feature in row)
     vectorizer = DictVectorizer()
     matrix = vectorizer.fit_transform([{feature: 1 for feature in row if uses[feature] > 1} for row in rows])
@@ -35,4 +49,6 @@ def fit() -> dict[str, list[float]]:
 
 
 if __name__ == "__main__":
-    WEIGHTS.write_text(json.dumps(fit(), ensure_ascii=False, separators=(",", ":")) + "\n", "utf-8")
+    for code in BORROWS_FROM:
+        weights = json.dumps(fit(code), ensure_ascii=False, separators=(",", ":"))
+        (FOLDER / f"{code}.json").write_text(weights + "\n", "utf-8")

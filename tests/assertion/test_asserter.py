@@ -1,4 +1,6 @@
+import tomllib
 from dataclasses import replace
+from importlib.resources import files
 from pathlib import Path
 
 import pytest
@@ -92,8 +94,9 @@ def test_the_second_reader_flags_what_the_rules_miss_and_spares_what_is_plain():
         assert not bracketed("es", plain).needs_review
 
 
-def test_the_second_reader_was_fitted_with_todays_cues():
-    stored, fitted = ASSERTERS["es"].second_reader.weights, second_reader.fit()
+@pytest.mark.parametrize("language", ASSERTERS)
+def test_the_second_reader_was_fitted_with_todays_cues(language):
+    stored, fitted = ASSERTERS[language].second_reader.weights, second_reader.fit(language)
     heavy = {feature for weights in (stored, fitted) for feature, its in weights.items() if max(map(abs, its)) > 0.3}
     stale = [f for f in heavy if stored.get(f, [0] * 4) != pytest.approx(fitted.get(f, [0] * 4), abs=0.15)]
     assert not stale, "Run: make second-reader"
@@ -168,3 +171,11 @@ def test_any_text_gets_a_status_and_keeps_its_mentions(before, after):
         )
         == mention
     )
+
+
+def test_french_has_every_kind_of_cue_that_spanish_has():
+    def kinds(table):
+        return {name: kinds(its) if isinstance(its, dict) else None for name, its in table.items()}
+
+    spanish, french = (files("clintag.assertion").joinpath(f"cues/{code}.toml") for code in ASSERTERS)
+    assert kinds(tomllib.loads(french.read_text("utf-8"))) == kinds(tomllib.loads(spanish.read_text("utf-8")))

@@ -68,6 +68,13 @@ def test_nodes_are_positive_only_where_the_words_put_tumour_in_them(finding):
         ("Curage: 3 ganglions sur 12 sont envahis.", True),
         ("Ganglion sentinelle positif.", True),
         ("Douze ganglions dont 3 métastatiques.", True),
+        ("Ganglions : 2N+/15.", True),
+        ("Curage : 3 N+ sur 12, les autres indemnes.", True),
+        ("Un des huit ganglions est métastatique.", True),
+        ("Ganglion sentinelle siège d'une micrométastase.", True),
+        ("Ganglions : 0N+/12.", False),
+        ("Curage : 14N-/14.", False),
+        ("Ganglions libres, tumeur sur 3/12 carottes.", False),
         ("Pas de métastase ganglionnaire.", False),
         ("Granulomes dans 3 ganglions sur 12.", False),
     ],
@@ -79,3 +86,11 @@ def test_french_nodes(finding, positive):
 def test_a_count_without_a_result_goes_to_review():
     (tumour,) = assess("[Carcinoma|X] de colon. Depósitos en 3 de 12 ganglios.").mentions
     assert (tumour.positive_nodes, tumour.needs_review) == (False, True)
+
+
+@pytest.mark.parametrize(
+    ("finding", "nodes"),
+    [("0N+/12", "negative"), ("12N-/12", "negative"), ("pT2 N- M0", "negative"), ("1N+/9", "positive")],
+)
+def test_french_shorthand_states_the_nodes_without_a_word_for_them(finding, nodes):
+    assert [each.nodes for each in assess(f"[Carcinome|X] du côlon, {finding}.", ASSERTERS["fr"]).staging] == [nodes]
