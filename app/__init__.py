@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 import clintag.arguments as arguments
+from clintag.corpus import extras
 from clintag.corpus.document import Candidate, Document, Evidence, Mention, Tumour
 from clintag.corpus.errors import ClintagError
 from clintag.corpus.formats.schema import Schema
@@ -38,6 +39,7 @@ _Path = str | PathLike[str]
 _DEVICES = ("auto", "cpu", "cuda")
 
 
+@extras.explained()
 def load(
     folder: _Path | None = None,
     *,
@@ -80,6 +82,7 @@ def read(*corpora: _Path, labels: Sequence[str] = (), code_notes: Sequence[str] 
     return read_corpus(_corpora(corpora), _schema(labels, code_notes))
 
 
+@extras.explained()
 def train(
     tagger: Literal["crf", "neural"],
     *corpora: _Path,
@@ -127,6 +130,7 @@ def train(
     if not isinstance(seed, int) or not 0 <= seed <= 1_000_000:
         raise ClintagError("seed must be a whole number from 0 to 1,000,000.")
     _corpora(corpora)
+    extras.require_training()
     folder = arguments.path("out", out)
     recipe = Recipe(
         tagger,
@@ -160,6 +164,7 @@ def score(gold: Sequence[Document], predicted: Sequence[Document]) -> dict[str, 
     return all_scores([Outcome(*pair) for pair in zip(gold, predicted, strict=True)])
 
 
+@extras.explained()
 def score_tumours(
     gold: _Path, model: "Model | None" = None, *, notes: _Path | None = None, text_column: str = "", id_column: str = ""
 ) -> "TumourScores":

@@ -9,6 +9,7 @@ from typing import Any
 
 from clintag import arguments
 from clintag.assertion.asserter import Asserter
+from clintag.corpus import extras
 from clintag.corpus.codes import describe
 from clintag.corpus.document import Document
 from clintag.corpus.errors import ClintagError
@@ -162,7 +163,7 @@ class Model:
 
 
 def _run(stages: Sequence[Stage], documents: Sequence[Document]) -> list[Document]:
-    with _collector_paused():
+    with extras.explained(), _collector_paused():
         for stage in stages:
             documents = stage(documents)
         return as_saved(documents)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from clintag.corpus.document import Document, Tumour
 from clintag.corpus.formats.gold_tumours import GoldReport, GoldTumour
+from clintag.eval.assignment import best_assignment
 
 FIELDS = ("site", "subsite", "morphology", "laterality", "grade", "t", "n", "m", "nodes")
 # What a field's agreement counts in pairing. The site and then the morphology outweigh all that follow them.
@@ -108,10 +109,8 @@ def _recorded(tumours: Iterable[Tumour]) -> list[Tumour]:
 
 def _paired(report: GoldReport, predicted: Sequence[Tumour]) -> list[_Pair]:
     """One to one, so that the fields agree the most."""
-    from scipy.optimize import linear_sum_assignment
-
     weights = [[_weight(_Pair(report.id, gold, found)) for found in predicted] for gold in report.tumours]
-    partners = dict(zip(*linear_sum_assignment(weights, maximize=True), strict=True)) if weights else {}
+    partners = best_assignment(weights)
     pairs = [
         _Pair(report.id, gold, predicted[partners[place]] if place in partners else None)
         for place, gold in enumerate(report.tumours)

@@ -3,13 +3,12 @@
 from functools import cache
 from typing import Any
 
-from clintag.corpus.errors import ClintagError
+from clintag.corpus.extras import require_spacy_model
 
 
 @cache
 def load_spacy(name: str) -> Any:
     import spacy
 
-    if not spacy.util.is_package(name):
-        raise ClintagError(f"The spaCy model {name} is not installed. Run: python -m spacy download {name}")
+    require_spacy_model(name)
     return spacy.load(name, exclude=["parser", "senter", "ner", "lemmatizer", "attribute_ruler"])

@@ -4,10 +4,13 @@ import io
 import logging
 import os
 import sys
+from pathlib import Path
+from typing import Annotated
 
 import typer
 
 from clintag.cli import corpora, reports, tagging, training
+from clintag.corpus import extras
 from clintag.corpus.errors import ClintagError
 from clintag.render.terminal import InertFormatter, inert
 
@@ -28,6 +31,21 @@ for command in (
     app.command()(command)
 
 
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        typer.echo(f"clintag {version('clintag')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
+) -> None:
+    pass
+
+
 def main() -> None:
     # As the files are, whatever the locale: it may have no accents.
     if isinstance(sys.stdout, io.TextIOWrapper):
@@ -37,8 +55,13 @@ def main() -> None:
     log.handlers[0].setFormatter(InertFormatter())
     log.setLevel(logging.INFO)
     try:
-        app(prog_name="clintag")
+        with extras.explained():
+            app(prog_name="clintag")
     except ClintagError as error:
+        # Make names a file in which to be told what to install, and then runs the command again.
+        if isinstance(error, extras.NotInstalled) and (needs := os.environ.get("CLINTAG_NEEDS")):
+            Path(needs).write_text(str(error.name), "utf-8")
+            sys.exit(1)
         sys.exit(inert(f"clintag: {error}"))
     except MemoryError:
         sys.exit(

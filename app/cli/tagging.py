@@ -9,6 +9,7 @@ from typer import Argument, Exit, Option
 
 from clintag.cli import options as o
 from clintag.cli.reports import show_report
+from clintag.corpus import extras
 from clintag.corpus.errors import ClintagError
 from clintag.corpus.formats.schema import Schema
 
@@ -53,6 +54,8 @@ def tag(
     columns = Columns(text_column, id_column, tuple(dict.fromkeys(keep or ())), sheet, patient_column, date_column)
     layout = choose_layout(per, bool(patient_column), bool(date_column))
     output = Output.choose(format, out, layout, columns.keep, force)
+    if output.format == "parquet":
+        extras.require("pyarrow")
     terminology = terminology or (None if model else _fetched_terminology(data))
     choice = ModelChoice(model or SHIPPED, terminology, tuple(cues or ()), device, any_language, reportable)
     statuses, skipped, verdicts = tag_inputs(inputs, columns, choice, output, jobs)

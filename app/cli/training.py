@@ -9,6 +9,7 @@ from typer import Argument, Option
 
 from clintag.cli import options as o
 from clintag.cli.reports import show_report, show_tables
+from clintag.corpus import extras
 from clintag.corpus.errors import ClintagError
 from clintag.corpus.formats.schema import Schema
 
@@ -167,6 +168,7 @@ def embeddings(
     from clintag.training.reading import read_raw_text
     from clintag.training.settings import read_settings
 
+    extras.require_training()
     chosen = {each.kind.replace("words", "medical"): each for each in read_settings(preset).neural.embeddings}
     kinds: tuple[Literal["medical", "contextual"], ...] = ("medical", "contextual") if kind == "both" else (kind,)
     waiting = [each for each in kinds if force or not (out / each).exists()]
@@ -234,6 +236,7 @@ def _recipe(
     """From the options of a command that trains. Only some commands take the last four."""
     from clintag.training.recipe import Recipe
 
+    extras.require_training()
     return Recipe(
         tagger,
         tuple(corpus),

@@ -48,10 +48,8 @@ class Transformer(nn.Module):
 
     @classmethod
     def open(cls, source: str | Path, encoding: Encoding, device: str) -> Self:
-        try:
-            import transformers
-        except ImportError as error:
-            raise ClintagError("A transformer embedding needs an extra. Run: pip install '.[transformers]'") from error
+        import transformers
+
         transformers.logging.set_verbosity_error()
         transformers.logging.disable_progress_bar()
         local: dict[str, Any] = {"local_files_only": Path(source).is_dir()}
