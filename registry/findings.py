@@ -19,7 +19,7 @@ _LIKELY = 0.6
 # In letters, an abbreviation; in tokens, the way from a tumour to its organ.
 _SHORT, _ORGAN_REACH = 3, 3
 # In tokens, from a word such as "relapse" to the tumour, and from an operation to its cause.
-_RELAPSE_REACH, _OPERATION_REACH = 6, 5
+_CUE_REACH, _OPERATION_REACH = 6, 5
 _RESULTS = ("workup", "diagnostic")
 _LUMPS = (("8000", "1"), ("8001", "1"), ("8004", "1"), ("8800", "1"))
 
@@ -42,6 +42,13 @@ class Finding:
     is_metastasis: bool
     # Whether its morphology is likelier than not.
     is_coded: bool
+    # Whether it only names a component of a tumour, or what one resembles.
+    is_aside: bool
+
+    @property
+    def is_guess(self) -> bool:
+        """Whether its code is unsure, or it is an abbreviation that may mean something else."""
+        return not self.is_coded or (self.mention.needs_review and len(self.mention.text) <= _SHORT)
 
 
 def findings_of(report: CuedReport) -> list[Finding]:
@@ -81,7 +88,8 @@ class _Reader:
                 reached = mention.end if mention.codes and not rules.is_unnamed(morphology) else reached
                 is_coded = bool(mention.codes) or probabilities(mention)[morphology] >= _LIKELY
                 is_coded &= not self._is_miscoded(tokens, code)
-                yield Finding(mention, tokens, morphology, status, self._is_metastasis(tokens, code), is_coded)
+                is_metastasis = self._is_metastasis(tokens, code)
+                yield Finding(mention, tokens, morphology, status, is_metastasis, is_coded, self._is_aside(tokens))
 
     def _morphology(self, mention: Mention, tokens: range, code: Morphology) -> str:
         """Empty for a lump, a lesion or a bare stage, which name no tumour."""
@@ -206,6 +214,10 @@ class _Reader:
         is_after = any(self._report.roles[link.start - 1] != "absent" for link in links.within(before, "metastasis"))
         return is_after or bool(links.within(range(tokens.start, min(tokens.stop + 1, sentence.stop)), "metastatic"))
 
+    def _is_aside(self, tokens: range) -> bool:
+        cues = self._report.certainty.within(range(tokens.start - _CUE_REACH, tokens.start), "aside")
+        return any(cue.end == tokens.start for cue in cues)
+
     def _is_staged_or_treated(self, tokens: range) -> bool:
         near = self._layout.following(tokens.start, 1)
         return bool(self._report.certainty.within(near, "malignant", "treatment") or self._report.stages)
@@ -232,7 +244,7 @@ class _Reader:
         return max((tokens.start for tokens in denied), default=-1)
 
     def _is_relapse(self, tokens: range) -> bool:
-        first = max(tokens.start - _RELAPSE_REACH, self._layout.sentence(tokens.start).start)
+        first = max(tokens.start - _CUE_REACH, self._layout.sentence(tokens.start).start)
         return bool(self._report.certainty.within(range(first, tokens.stop), "relapse"))
 
     @cached_property

@@ -48,6 +48,8 @@ class Located:
     is_firm: bool = False
     # Whether the site is part of a cancer's name, as in "lung cancer".
     is_named: bool = False
+    # Whether the site is only said to be infiltrated by the tumour.
+    is_invader: bool = False
 
 
 def locate(report: CuedReport, finding: Finding, until: int) -> Located:
@@ -61,6 +63,7 @@ def locate(report: CuedReport, finding: Finding, until: int) -> Located:
     # "Liver metastases" is named by where it lies, and "metastatic carcinoma of the breast" by where it arose.
     is_bare = rules.is_unnamed(finding.morphology) and not report.links.within(finding.tokens, "tumour")
     of_primary = ("origin",) if finding.is_metastasis and is_bare else _OF_PRIMARY
+    own = tuple(each for each in located.passages if each.basis in of_primary)
     for passage in located.passages:
         is_specimen = passage.basis not in of_primary
         for clue in clues_in(report, passage, finding.morphology):
@@ -68,11 +71,14 @@ def locate(report: CuedReport, finding: Finding, until: int) -> Located:
                 continue
             fits = rules.may_arise(finding.morphology, clue.site)
             if is_specimen and (located.is_metastasis or (not fits and _holds_metastases(clue, finding))):
-                own = tuple(each for each in located.passages if each.basis in of_primary)
                 return replace(located, passages=own, elsewhere=clue, is_metastasis=True)
             if fits:
+                # The side and the subsite of a metastasis are not its primary's.
+                located = replace(located, passages=own) if located.is_metastasis else located
                 is_named = not (is_specimen or is_bare)
-                return replace(located, clue=clue, is_firm=not is_bare and _is_firm(report, clue), is_named=is_named)
+                is_firm = not is_bare and _is_firm(report, clue)
+                is_invader = is_specimen and _infiltrates(report, finding)
+                return replace(located, clue=clue, is_firm=is_firm, is_named=is_named, is_invader=is_invader)
             located = replace(located, elsewhere=located.elsewhere or clue)
     return located
 
@@ -103,6 +109,12 @@ def _is_source(report: CuedReport, clue: Clue, located: Located) -> bool:
         and not report.certainty.within(between, "diagnostic")
         and bool(report.places.within(range(start, sentence.stop)))
     )
+
+
+def _infiltrates(report: CuedReport, finding: Finding) -> bool:
+    """As in "infiltration by a carcinoma"."""
+    before = range(finding.tokens.start - 2, finding.tokens.start)
+    return any(report.roles[by.start - 1] == "spread" for by in report.links.within(before, "by"))
 
 
 def _holds_metastases(clue: Clue, finding: Finding) -> bool:

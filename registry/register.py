@@ -118,7 +118,8 @@ def _distinct(rows: Sequence[tuple[Group, Tumour]]) -> Iterator[Tumour]:
             continue
         if cancers and tumour.reportable != "no" and _is_echo(group, tumour, is_shared):
             continue
-        if cancers and tumour.reportable != "no" and (is_shared or not group.is_firm):
+        has_own_site = group.is_firm and not all(each.is_invader for each in group.members)
+        if cancers and tumour.reportable != "no" and (is_shared or not has_own_site):
             tumour = tumour.for_review("It may be the same tumour as another in the note.")
         if rules.is_malignant(tumour.morphology) and tumour.reportable == "yes":
             cancers.add(place)
@@ -131,4 +132,12 @@ def _is_echo(group: Group, tumour: Tumour, is_shared: bool) -> bool:
         return False
     if rules.is_unnamed(tumour.morphology):
         return not any(each.is_named for each in group.members) and tumour.topography in rules.SECONDARY
-    return is_shared and tumour.morphology[-1] == "1"
+    if (is_shared or not group.is_firm) and all(
+        each.is_aside for each in group.findings if each.status == group.status
+    ):
+        return True
+    # A cancer of the blood needs no site of its own.
+    is_placeless = not group.is_firm and tumour.morphology not in rules.SYSTEMIC
+    return (is_shared and tumour.morphology[-1] == "1") or (
+        is_placeless and all(each.is_guess for each in group.findings)
+    )
