@@ -43,7 +43,7 @@ _DEVICES = ("auto", "cpu", "cuda")
 def load(
     folder: _Path | None = None,
     *,
-    terminology: _Path | None = None,
+    terminology: _Path | Sequence[_Path] | None = None,
     cues: Sequence[_Path] = (),
     device: str = "cpu",
     any_language: bool = False,
@@ -53,7 +53,8 @@ def load(
 
     Args:
         folder: A folder that training wrote. Without it, the shipped Spanish model is loaded.
-        terminology: A table of names and codes. Its names are found, and no other code comes out.
+        terminology: A table of names and codes, or several. Its names are found, and no other code of its code
+            systems comes out.
         cues: TOML files with more cues of negation, doubt, family and history.
         device: "cpu", "cuda" or "auto". Only transformer and contextual embeddings use a GPU.
         any_language: Tag a note even if it seems to be in another language.
@@ -64,7 +65,7 @@ def load(
     arguments.one_of("device", device, _DEVICES)
     arguments.require("any_language", any_language, bool, "True or False")
     model = SHIPPED if folder is None else arguments.path("folder", folder)
-    described = arguments.path("terminology", terminology) if terminology else None
+    described = arguments.paths("terminology", terminology or ())
     rules = arguments.path("reportable", reportable) if reportable else None
     return load_model(model, described, arguments.paths("cues", cues), device, any_language, rules)
 
@@ -92,7 +93,7 @@ def train(
     code_notes: Sequence[str] = (),
     language: str = "",
     lexicons: Sequence[_Path] = (),
-    terminology: _Path = "",
+    terminology: _Path | Sequence[_Path] = (),
     unlabelled: Sequence[_Path] = (),
     preset: _Path = "fast",
     settings: dict[str, Any] | None = None,
@@ -111,7 +112,7 @@ def train(
         code_notes: The kinds of BRAT note that hold the codes, if they are not AnnotatorNotes.
         language: A code such as "es". Without it, the language is told from the text.
         lexicons: Tables of terms with labels, which become dictionary features.
-        terminology: A table of the valid codes with their names.
+        terminology: A table of the valid codes with their names, or several.
         unlabelled: Raw text for word vectors, and for a teacher to tag.
         preset: The name of a preset, or a TOML file of settings.
         settings: Changes to the preset, nested as in its file.
@@ -138,7 +139,7 @@ def train(
         _named("dev", dev),
         language=language,
         lexicons=_named("lexicons", lexicons),
-        terminology=str(arguments.path("terminology", terminology)) if terminology else "",
+        terminologies=_named("terminology", terminology or ()),
         unlabelled=_named("unlabelled", unlabelled),
         seed=seed,
         settings=read_settings(str(arguments.path("preset", preset)), settings or {}),
@@ -225,7 +226,7 @@ def _schema(labels: Sequence[str], code_notes: Sequence[str]) -> Schema:
     return Schema.of(arguments.names("labels", labels), arguments.names("code_notes", code_notes))
 
 
-def _named(name: str, given: Sequence[_Path]) -> tuple[str, ...]:
+def _named(name: str, given: _Path | Sequence[_Path]) -> tuple[str, ...]:
     """As written, since "./cantemist" is a folder and "cantemist" a corpus."""
     arguments.paths(name, given)
     return (str(given),) if isinstance(given, str | PathLike) else tuple(map(str, given))

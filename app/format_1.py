@@ -11,7 +11,6 @@ from typing import Any
 from safetensors.numpy import load_file
 
 from clintag.corpus.files import read_json
-from clintag.corpus.text.languages import get_language
 from clintag.normalization import format_1 as normalizer
 
 Files = Iterator[tuple[Path, Any]]
@@ -37,22 +36,46 @@ _STACKED_CRF = {
     "backoff": False,
 }
 _WEIGHTS = {"chain.transitions": "crf.transitions", "marks.weight": "features.weight"}
+# The function words and the conjunctions of each language. One that Snowball alone knew had none.
+_COMMON = {
+    "es": """a al con como de del desde donde durante e el ella en entre era es esta este fue ha hace hasta hay la las
+        le lo los mas muy ni no o para pero por que se sin sobre son su sus tiene tras un una y ya""",
+    "fr": """a apres au aux avec ce ces cette chez dans de depuis des du elle en entre est et ete etait il la le les
+        mais ne ni non ont ou par pas plus pour qu que qui sa sans se ses son sont sous sur un une vous y""",
+    "en": """a after an and are as at be been but by for from had has have he her his in is it no not of on or she than
+        that the there this to was were which who with without""",
+    "pt": """a ao aos apos as com como da das de desde do dos durante e ela em entre era esta este foi foram ha mais
+        mas na nao nas no nos o os ou para pela pelo por que se sem seu sobre sua tem um uma""",
+    "gl": """a ao aos as ata co coa como con cun cunha da das de dende do dos durante e ela en entre era esta este
+        foi hai mais moi na nas nin no non nos o os ou para pero pola polo por que se sen seu sobre sua ten tras un
+        unha xa""",
+    "it": """a agli al alla anche che con da dal dalla degli dei del della delle di dopo e ed era gli ha il in la le lo
+        ma nei nel nella non o per piu se senza si sono stata stato su sul tra un una""",
+    "ca": """a al als amb aquest aquesta com de del dels des despres durant el els en entre era es esta fa fins ha hi i
+        la les mes molt ni no o pel per pero que se sense seu seva sobre son un una va van""",
+    "de": """als am auch auf aus bei das dem den der des die ein eine einem einer es fur im in ist kein keine mit nach
+        nicht oder ohne sich sie sind und von war wurde zu zum zur""",
+    "nl": """aan als bij dat de die door een en er geen heeft het in is met na naar niet of ook op te uit van voor was
+        werd zijn zonder""",
+}
+_CONJUNCTIONS = {"es": ["y", "e", "o", "u", "ni"], "fr": ["et", "ou", "ni"], "en": ["and", "or"]}
 
 
 def migrated(folder: Path, manifest: Mapping[str, Any]) -> dict[Path, Any]:
     """The contents of each file that format 2 adds or changes, by its path."""
-    code, language = manifest["language"], get_language(manifest["language"])
+    code = manifest["language"]
+    common = sorted(set(_COMMON.get(code, "").split()))
     files = dict(_tagger(folder / "tagger"))
     files[folder / "language.json"] = {
-        "common": sorted(language.common),
+        "common": common,
         "stemmer": {"gl": "portuguese"}.get(code, ""),
         "plural": {"fr": "s"}.get(code, ""),
     }
     if "joiner.json" in manifest["files"]:
         files[folder / "joiner.json"] = {
             "patterns": read_json(folder / "joiner.json"),
-            "conjunctions": [",", *language.conjunctions],
-            "links": [*sorted(language.common), "l", "d", "'"],
+            "conjunctions": [",", *_CONJUNCTIONS.get(code, ())],
+            "links": [*common, "l", "d", "'"],
             "longest_gap": 25,
         }
     if manifest["settings"]["normalizer"]:

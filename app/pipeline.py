@@ -11,11 +11,11 @@ from clintag import arguments
 from clintag.assertion.asserter import Asserter
 from clintag.corpus import extras
 from clintag.corpus.codes import describe
-from clintag.corpus.document import Document
+from clintag.corpus.document import Document, Mention
 from clintag.corpus.errors import ClintagError
 from clintag.corpus.formats.reading import batched_by_size
 from clintag.corpus.reader import NoteReader, as_saved
-from clintag.corpus.terms.terminologies import Term
+from clintag.corpus.terms.terminologies import Term, ValidCodes, descriptions
 from clintag.corpus.terms.vocabulary import Vocabulary
 from clintag.corpus.text.languages import Language
 from clintag.normalization.coder import Coder
@@ -42,7 +42,7 @@ class Model:
     normalizer: Normalizer | None
     asserter: Asserter
     descriptions: Mapping[str, str] = field(default_factory=dict)
-    # A terminology that was given at load time. Its names are found, and no other code comes out.
+    # The terminologies given at load time. Their names are found, and no other code of their systems comes out.
     terminology: Sequence[Term] = ()
     # The settings of its training, for people to read. Tagging never reads them.
     trained_with: Mapping[str, Any] = field(default_factory=dict)
@@ -101,6 +101,13 @@ class Model:
         """What the model alone has learned from its corpus: no vocabulary, no assertion, and no correction."""
         return _run([self._reader.clean, MentionFinder(self.tagger, self.joiner).find, self._normalize], documents)
 
+    def corrected(self, predicted: Sequence[Document]) -> list[Document]:
+        """The mentions that `annotate` gives, from those that `predict` gave, so that the tagger runs only once."""
+        found = [
+            d.with_mentions(Mention(m.label, m.fragments, m.text, m.confidence) for m in d.mentions) for d in predicted
+        ]
+        return _run([self._reader.read, self._finder.correct, self.asserter.assess, *self._coding], found)
+
     def code(self, documents: Sequence[Document]) -> list[Document]:
         """As `predict`, for mentions that the documents already have."""
         return _run([self._reader.clean, self._normalize], documents)
@@ -148,8 +155,8 @@ class Model:
         return [registrar.register] if registrar else []
 
     @cached_property
-    def _allowed(self) -> frozenset[str] | None:
-        return frozenset(self.descriptions) if self.terminology else None
+    def _allowed(self) -> ValidCodes | None:
+        return ValidCodes(descriptions(self.terminology)) if self.terminology else None
 
     @cached_property
     def _tumour_label(self) -> str:
@@ -158,8 +165,11 @@ class Model:
 
     @cached_property
     def _vocabulary(self) -> Vocabulary | None:
-        terms = self.terminology or [Term(text, "", (code,)) for code, text in self.descriptions.items()]
-        return Vocabulary.for_language(self.language.code, terms) if self._tumour_label else None
+        if not self._tumour_label:
+            return None
+        given = descriptions(self.terminology)
+        own = [Term(text, "", (code,)) for code, text in self.descriptions.items() if code not in given]
+        return Vocabulary.for_language(self.language.code, [*self.terminology, *own])
 
 
 def _run(stages: Sequence[Stage], documents: Sequence[Document]) -> list[Document]:

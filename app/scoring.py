@@ -16,7 +16,7 @@ from clintag.corpus.formats.filenames import FileNames
 from clintag.corpus.formats.jsonl import JSON_SUFFIXES, read_jsonl
 from clintag.corpus.formats.reading import annotate, find_notes, read_corpus, read_parts
 from clintag.corpus.formats.schema import ANNOTATOR_NOTES, DEFAULT_SCHEMA, Schema
-from clintag.corpus.terms.terminologies import descriptions, read_terms
+from clintag.corpus.terms.terminologies import descriptions, read_terminologies
 from clintag.corpus.text.tokens import tokenize
 from clintag.eval.crossval import Trial
 from clintag.eval.outcomes import Outcome
@@ -30,10 +30,10 @@ def read_gold(corpora: Sequence[str], data: Path, schema: Schema = DEFAULT_SCHEM
     return link_sources(read_parts(locate(corpora, data, "dev", schema)), {})
 
 
-def valid_codes(corpus: str, data: Path, terminology: Path | None) -> set[str] | None:
-    if not terminology and (layout := layout_of(corpus)) and layout.terminology:
-        terminology = data / layout.folder / layout.terminology
-    return set(descriptions(read_terms(terminology))) if terminology else None
+def valid_codes(corpus: str, data: Path, terminologies: Sequence[Path]) -> set[str] | None:
+    if not terminologies and (layout := layout_of(corpus)) and layout.terminology:
+        terminologies = [data / layout.folder / layout.terminology]
+    return set(descriptions(read_terminologies(terminologies))) or None
 
 
 def match_predictions(gold: Sequence[Document], path: Path, schema: Schema = DEFAULT_SCHEMA) -> Trial:

@@ -18,7 +18,7 @@ from clintag.corpus.document import digest
 from clintag.corpus.errors import ClintagError
 from clintag.corpus.files import read_json, replacing, write_json
 from clintag.corpus.stored import StoredFolder, from_json
-from clintag.corpus.terms.terminologies import descriptions, read_terms
+from clintag.corpus.terms.terminologies import overlaid, read_terminologies
 from clintag.corpus.text.languages import get_language
 from clintag.normalization.storage import load_normalizer, save_normalizer
 from clintag.pipeline import Model
@@ -26,7 +26,7 @@ from clintag.registry.reportability import Reportability
 from clintag.taggers.coordination import Joiner
 from clintag.taggers.storage import load_tagger
 
-FORMAT = 2
+FORMAT = 3
 MANIFEST = "manifest.json"
 SHIPPED = Path(__file__).with_name("shipped")
 
@@ -70,7 +70,7 @@ def check_model_target(folder: Path, force: bool) -> None:
 
 def load_model(
     folder: Path = SHIPPED,
-    terminology: Path | None = None,
+    terminologies: Sequence[Path] = (),
     cues: Sequence[Path] = (),
     device: str = "cpu",
     any_language: bool = False,
@@ -83,7 +83,7 @@ def load_model(
     stored = StoredFolder(folder, format_1.migrated(folder, manifest) if manifest["format"] == 1 else {})
     words = stored.json("language.json")
     language = replace(get_language(manifest["language"]), **words | {"common": frozenset(words["common"])})
-    options = (*_located(folder, terminology, cues), device, any_language, reportable and reportable.resolve())
+    options = (*_located(folder, terminologies, cues), device, any_language, reportable and reportable.resolve())
     model = Model(
         language,
         load_tagger(stored / "tagger", language, device),
@@ -97,20 +97,16 @@ def load_model(
         reportability=Reportability.read(reportable) if reportable else None,
         reload=partial(_reloaded, (model_name(folder), *options)),
     )
-    if terminology is None:
-        return model
-    terms = read_terms(terminology, [language.umls])
-    if not (described := descriptions(terms)):
-        raise ClintagError(f"{terminology}: no codes in it. Give a table with a 'codes' column.")
-    return replace(model, descriptions=described, terminology=terms)
+    terms = read_terminologies(terminologies, [language.umls])
+    return replace(model, descriptions=overlaid(model.descriptions, terms), terminology=terms) if terms else model
 
 
 def _located(
-    folder: Path, terminology: Path | None, cues: Sequence[Path]
-) -> tuple[Path | None, Path | None, tuple[Path, ...]]:
+    folder: Path, terminologies: Sequence[Path], cues: Sequence[Path]
+) -> tuple[Path | None, tuple[Path, ...], tuple[Path, ...]]:
     """Paths that hold in another working folder. The shipped model is wherever clintag is installed."""
     own = None if folder == SHIPPED else folder.resolve()
-    return own, terminology and terminology.resolve(), tuple(path.resolve() for path in cues)
+    return own, tuple(path.resolve() for path in terminologies), tuple(path.resolve() for path in cues)
 
 
 def _reloaded(key: tuple[Any, ...]) -> Model:

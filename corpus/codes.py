@@ -1,7 +1,9 @@
-"""What a code looks like, and the parts of an ICD-O-3 morphology code."""
+"""What a code looks like, which system it is of, and the parts of an ICD-O-3 morphology code."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from enum import Enum
 from typing import NamedTuple, Self
 
 METASTASIS = "8000/6"
@@ -12,6 +14,8 @@ _MORPHOLOGY = re.compile(r"(\d{4})/(\d)(\d?)(/H)?")
 _PREFIXED = re.compile(r"\bM[- ]?(?=[89]\d{3}/\d)", re.IGNORECASE)
 _UNSLASHED = re.compile(r"(?:M-?)?(\d{4})(\d)", re.IGNORECASE)
 _CUI = re.compile(r"C\d{7}")
+# The share of a label's codes that settles their system. The others are slips.
+_PREVAILING = 0.9
 _BEHAVIOURS = {
     "0": "but benign",
     "1": "but of uncertain behaviour",
@@ -20,6 +24,21 @@ _BEHAVIOURS = {
     "6": "metastatic",
     "9": "primary or metastatic",
 }
+
+
+class CodeSystem(Enum):
+    """A family of codes, by the pattern that tells it."""
+
+    MORPHOLOGY = _MORPHOLOGY
+    TOPOGRAPHY = re.compile(r"C(?:[0-7]\d|80)\.\d")
+    GRADE = re.compile(r"\d")
+    CUI = _CUI
+    # ICD-10, SNOMED CT, or a user's own.
+    OTHER = re.compile(r".*", re.DOTALL)
+
+    @classmethod
+    def of(cls, code: str) -> "CodeSystem":
+        return next(system for system in cls if system.value.fullmatch(code))
 
 
 class Morphology(NamedTuple):
@@ -62,6 +81,24 @@ def looks_like_code(text: str) -> bool:
 
 def is_standard(code: str) -> bool:
     return bool(_MORPHOLOGY.fullmatch(code) or _CUI.fullmatch(code))
+
+
+def prevailing_system(uses: Sequence[str]) -> CodeSystem:
+    """The system of nearly all of these codes, which repeat as often as they were used. A mixture is OTHER."""
+    systems = Counter(map(CodeSystem.of, _without_remarks(uses)))
+    return next((s for s, count in systems.items() if count >= _PREVAILING * systems.total()), CodeSystem.OTHER)
+
+
+def sound_codes(uses: Sequence[str]) -> set[str]:
+    """The distinct codes, less remarks, typos and strays from another system."""
+    pattern = prevailing_system(uses).value
+    return set(filter(pattern.fullmatch, _without_remarks(uses)))
+
+
+def _without_remarks(uses: Sequence[str]) -> Sequence[str]:
+    """Among codes with digits, a word such as "tocheck" is a remark. A user's own codes may be words, though."""
+    numbered = list(filter(looks_like_code, uses))
+    return numbered if len(numbered) >= _PREVAILING * len(uses) else uses
 
 
 def cui_serial(code: str) -> int:

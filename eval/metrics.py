@@ -1,12 +1,12 @@
 """Scores from character spans against the untouched gold, counted as the official scorers count."""
 
 from collections import defaultdict
-from collections.abc import Callable, Container, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 from typing import Any
 
-from clintag.corpus.codes import METASTASIS
+from clintag.corpus.codes import METASTASIS, CodeSystem, prevailing_system
 from clintag.corpus.document import Document, Mention
 from clintag.eval.outcomes import Outcome
 
@@ -52,12 +52,13 @@ def inexact(gold: Mentions, predicted: Mentions) -> Counts:
 
 def with_codes(gold: Mentions, predicted: Mentions, dropped: str = "") -> Counts:
     """Each code of a mention counts on its own. The prediction is the best candidate, however unsure."""
-    sides = ({(m.label, m.fragments, code) for m in side for code in m.best_codes} for side in (gold, predicted))
+    sides = ({(m.label, m.fragments, code) for m in side for code in m.best_codes} for side in _coded(gold, predicted))
     return _compare(*({key for key in side if key[2] != dropped} for side in sides))
 
 
 def with_accepted_codes(gold: Mentions, predicted: Mentions) -> Counts:
-    return _compare(*({(m.label, m.fragments, code) for m in side for code in m.codes} for side in (gold, predicted)))
+    sides = _coded(gold, predicted)
+    return _compare(*({(m.label, m.fragments, code) for m in side for code in m.codes} for side in sides))
 
 
 def discontinuous(gold: Mentions, predicted: Mentions) -> Counts:
@@ -117,18 +118,21 @@ def document_codes(document: Document) -> list[str]:
     return list(dict.fromkeys(codes))
 
 
-def mean_average_precision(outcomes: Iterable[Outcome], valid: Container[str] | None = None) -> float:
+def mean_average_precision(outcomes: Sequence[Outcome], valid: Collection[str] | None = None) -> float:
     """Over the documents that have gold codes. As officially, invalid codes are dropped from a ranking."""
+    # A list of morphologies says nothing of the sites that the gold also codes.
+    unlisted = _gold_systems(outcomes) - set(map(CodeSystem.of, valid)) if valid else set(CodeSystem)
     precisions = []
     for outcome in outcomes:
         if relevant := set(document_codes(outcome.gold)):
-            ranking = [code for code in document_codes(outcome.predicted) if valid is None or code in valid]
+            codes = document_codes(outcome.predicted)
+            ranking = [code for code in codes if code in (valid or ()) or CodeSystem.of(code) in unlisted]
             ranks = [rank for rank, code in enumerate(ranking, 1) if code in relevant]
             precisions.append(sum(hits / rank for hits, rank in enumerate(ranks, 1)) / len(relevant))
     return fmean(precisions) if precisions else 0.0
 
 
-def all_scores(outcomes: Sequence[Outcome], valid: Container[str] | None = None) -> dict[str, Any]:
+def all_scores(outcomes: Sequence[Outcome], valid: Collection[str] | None = None) -> dict[str, Any]:
     """Every score that applies. The result quotes no text."""
     counts = {name: total(measure, outcomes) for name, measure in MEASURES.items()}
     gold_codes = {code for outcome in outcomes for code in document_codes(outcome.gold)}
@@ -155,6 +159,19 @@ def all_scores(outcomes: Sequence[Outcome], valid: Container[str] | None = None)
         label: {name: c.as_dict() for name, c in sorted(by_label[label].items())} for label in sorted(by_label)
     }
     return scores
+
+
+def _gold_systems(outcomes: Iterable[Outcome]) -> set[CodeSystem]:
+    by_label: dict[str, list[str]] = defaultdict(list)
+    for mention in (mention for outcome in outcomes for mention in outcome.gold_mentions):
+        by_label[mention.label] += mention.codes
+    return {prevailing_system(codes) for codes in by_label.values() if codes}
+
+
+def _coded(gold: Mentions, predicted: Mentions) -> tuple[Mentions, Mentions]:
+    """Where the gold mention has no code, there is no telling whether a predicted one is right."""
+    uncoded = {(m.label, m.fragments) for m in gold} - {(m.label, m.fragments) for m in gold if m.best_codes}
+    return gold, [m for m in predicted if (m.label, m.fragments) not in uncoded]
 
 
 def _compare(gold: set[Any], predicted: set[Any]) -> Counts:

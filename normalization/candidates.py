@@ -1,4 +1,4 @@
-"""Candidate generation: the codes of the entries that retrieval finds, and those that the part classifier proposes."""
+"""Candidate generation: the codes of the entries that retrieval finds, and those that a classifier proposes."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -8,6 +8,7 @@ from clintag.normalization.constants import Constants
 from clintag.normalization.entries import Entry
 from clintag.normalization.icdo.classifier import PartClassifier, Prediction
 from clintag.normalization.icdo.parts import histology_of
+from clintag.normalization.icdo.whole_codes import WholeCodeClassifier
 from clintag.normalization.index import Index, Similarity
 from clintag.normalization.queries import Form, Query
 
@@ -31,6 +32,8 @@ class CandidateGenerator:
     terms: Index
     # None unless the codes are ICD-O morphologies.
     parts: PartClassifier | None
+    # None unless they are sites or grades.
+    whole: WholeCodeClassifier | None
     allowed: set[str] | None
     constants: Constants
 
@@ -56,6 +59,8 @@ class CandidateGenerator:
             prediction = self.parts.predict(form.both)
             retrieved = [histology_of(code) for code in codes if Morphology.parse(code)]
             codes += self.parts.propose(prediction, [*retrieved, *suggested])
+        if self.whole:
+            codes += self.whole.propose(form.both)
         codes = [code for code in dict.fromkeys(codes) if self.allowed is None or code in self.allowed]
         return CandidateSet(codes, hits, prediction)
 

@@ -4,7 +4,7 @@ Every correction moves probability from one candidate to another, so a code alwa
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Container, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -12,6 +12,7 @@ from typing import NamedTuple
 from clintag.corpus.cache import Cache
 from clintag.corpus.codes import Morphology
 from clintag.corpus.document import Candidate, Document, Mention, TnmStage
+from clintag.corpus.terms.terminologies import ValidCodes
 from clintag.corpus.terms.vocabulary import Vocabulary
 from clintag.corpus.text.cues import CueList
 from clintag.corpus.text.tokens import fold, tokenize, words
@@ -50,8 +51,8 @@ class _Words(NamedTuple):
 @dataclass(frozen=True)
 class Coder:
     normalizer: Normalizer
-    # The codes of a terminology that was given at load time; no other code comes out.
-    allowed: Container[str] | None = None
+    # The codes of a terminology that was given at load time. In the systems that it covers, no other code comes out.
+    allowed: ValidCodes | None = None
     terms: CueList | None = None
     vocabulary: Vocabulary | None = None
     # The label of the mentions that the vocabulary names.
@@ -68,7 +69,8 @@ class Coder:
     def _coded(self, document: Document, read: list[_Words], rankings: list[list[Candidate]]) -> Document:
         has_spread = any(
             (mention.assertion, mention.subject) == ("affirmed", "patient") and _is_spread(mention.stage, its)
-            for mention, its in zip(document.mentions, read, strict=True)
+            for mention, its, ranking in zip(document.mentions, read, rankings, strict=True)
+            if mention.label == self.label or _best(ranking)
         )
         mentions = []
         view = document.viewed()
@@ -78,24 +80,25 @@ class Coder:
             if self.vocabulary and mention.label == self.label:
                 around = Surroundings(self.vocabulary, view, mention, named)
                 ranking, doubt = _by_invasion(_by_who_grade(ranking, around), around, its)
-            coded = self.normalizer.accepted(mention, self._within_terminology(ranking), self.allowed)
+            coded = self.normalizer.accepted(mention, self._within_terminology(mention.label, ranking), self.allowed)
             if doubt := doubt or (_review_reason(coded, its, has_spread) if self.terms else ""):
                 coded = replace(coded, codes=()).for_review(doubt)
             mentions.append(coded)
         return replace(document, mentions=tuple(mentions), ranked_codes=ranked_codes(mentions))
 
-    def _within_terminology(self, ranking: list[Candidate]) -> list[Candidate]:
-        ranking = _remapped(ranking, self._nearest_allowed)
-        return [candidate for candidate in ranking if self._is_allowed(candidate.code)]
+    def _within_terminology(self, label: str, ranking: list[Candidate]) -> list[Candidate]:
+        def nearest_allowed(code: Morphology) -> Morphology:
+            """A terminology need not list the corpus's "/H", nor every grade."""
+            relatives = (code, code._replace(finer=False), code._replace(finer=False, grade=""))
+            return next((relative for relative in relatives if self._is_allowed(label, relative.code)), code)
 
-    def _nearest_allowed(self, code: Morphology) -> Morphology:
-        """A terminology need not list the corpus's "/H", nor every grade."""
-        relatives = (code, code._replace(finer=False), code._replace(finer=False, grade=""))
-        return next((relative for relative in relatives if self._is_allowed(relative.code)), code)
+        return [each for each in _remapped(ranking, nearest_allowed) if self._is_allowed(label, each.code)]
 
-    def _is_allowed(self, code: str) -> bool:
-        allowed = self.normalizer.allowed if self.allowed is None else self.allowed
-        return allowed is None or code in allowed
+    def _is_allowed(self, label: str, code: str) -> bool:
+        if self.allowed and self.allowed.covers(code):
+            return code in self.allowed
+        own = self.normalizer.for_label(label)
+        return not own or own.allowed is None or code in own.allowed
 
     def _words_of(self, document: Document) -> list[_Words]:
         read = [self._read[mention.text, mention.label == self.label] for mention in document.mentions]

@@ -5,9 +5,9 @@ from collections.abc import Collection, Container, Iterable, Sequence
 from typing import NamedTuple
 
 from clintag.corpus.cache import cached
-from clintag.corpus.codes import Morphology, is_standard
+from clintag.corpus.codes import CodeSystem, Morphology, prevailing_system, sound_codes
 from clintag.corpus.document import Document
-from clintag.corpus.terms.terminologies import Term
+from clintag.corpus.terms.terminologies import Term, ValidCodes
 from clintag.corpus.text.tokens import words
 
 
@@ -28,12 +28,11 @@ def surface_form(text: str) -> str:
 
 
 def usable_codes(documents: Sequence[Document], terminology: Sequence[Term]) -> set[str]:
-    """The annotated codes that may be given: the terminology's, and no typos among ICD-O codes or CUIs."""
-    codes = {code for document in documents for mention in document.mentions for code in mention.codes}
-    if terminology:
-        return codes & {code for term in terminology for code in term.codes}
-    standard = set(filter(is_standard, codes))
-    return standard if len(standard) > 0.9 * len(codes) else codes
+    """The annotated codes that may be given: the terminology's and, where it does not cover them, the sound ones."""
+    uses = [code for document in documents for mention in document.mentions for code in mention.codes]
+    listed = {code for term in terminology for code in term.codes}
+    valid = ValidCodes(listed)
+    return listed.intersection(uses) | {code for code in sound_codes(uses) if code in valid}
 
 
 def annotated_entries(documents: Iterable[Document], usable: Container[str]) -> list[Entry]:
@@ -49,6 +48,10 @@ def annotated_entries(documents: Iterable[Document], usable: Container[str]) -> 
 
 def are_morphologies(codes: Collection[str]) -> bool:
     return 2 * sum(Morphology.parse(code) is not None for code in codes) > len(codes)
+
+
+def are_sites_or_grades(codes: Collection[str]) -> bool:
+    return prevailing_system(list(codes)) in (CodeSystem.TOPOGRAPHY, CodeSystem.GRADE)
 
 
 def morphology_label(annotated: Iterable[Entry], labels: Sequence[str]) -> str:

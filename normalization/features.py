@@ -14,12 +14,12 @@ from numpy.typing import NDArray
 from clintag.corpus.cache import Cache
 from clintag.corpus.codes import cui_serial
 from clintag.normalization.candidates import CandidateGenerator, CandidateSet
-from clintag.normalization.icdo import code_features
+from clintag.normalization.icdo import code_features, whole_codes
 from clintag.normalization.icdo.parts import histology_of
 from clintag.normalization.queries import Form, Query
 from clintag.normalization.retrieval_features import CODE_COLUMNS, HISTOLOGY_COLUMNS, RetrievalFeatures
 
-# A hand-made sum of the retrieval score and the part classifier's log-probability, which alone is a fair ranking.
+# A hand-made sum of the retrieval score and the classifier's log-probability, which alone is a fair ranking.
 BASELINE = "baseline_score"
 
 _MENTION_COLUMNS = ("mention.inverse_words", "mention.log_words", "mention.short_first_word", "mention.expanded")
@@ -39,11 +39,14 @@ class RankerFeatures:
         self._generator = generator
         self._code_features = code_features.CodeFeatures(generator.parts) if generator.parts else None
         per_index = CODE_COLUMNS + HISTOLOGY_COLUMNS if generator.parts else CODE_COLUMNS
+        per_code = (
+            code_features.COLUMNS if generator.parts else whole_codes.COLUMNS if generator.whole else _CUI_COLUMNS
+        )
         self.columns = (
             BASELINE,
             *_MENTION_COLUMNS,
             *(f"{index}.{column}" for index in generator.indexes for column in per_index),
-            *(code_features.COLUMNS if generator.parts else _CUI_COLUMNS),
+            *per_code,
             *_CONTEXT_COLUMNS,
         )
         # Most mentions repeat an earlier surface form, in another context.
@@ -86,10 +89,13 @@ class RankerFeatures:
                 blocks.append(np.array(list(map(retrieval.of_histology, codes)), np.float32))
         if self._code_features and prediction:
             blocks.append(self._code_features.rows(prediction, codes))
-            log_probabilities = blocks[-1][:, 0]
-            baseline += constants.baseline_classifier_weight * log_probabilities
+        elif whole := self._generator.whole:
+            blocks.append(whole.rows(form.both, codes))
         else:
             blocks.append(_cui_features(codes))
+        if prediction or self._generator.whole:
+            log_probabilities = blocks[-1][:, 0]
+            baseline += constants.baseline_classifier_weight * log_probabilities
         return np.hstack([baseline[:, None], *blocks])
 
 

@@ -1,6 +1,6 @@
 """The default normalizer: candidate generation, then learning to rank.
 
-TF-IDF retrieval and, for ICD-O, the part classifier propose codes. The ranker learns to choose among them from
+TF-IDF retrieval and, for ICD-O, a classifier propose codes. The ranker learns to choose among them from
 out-of-fold candidates, so that it sees them as they are for a mention that is new.
 """
 
@@ -23,13 +23,14 @@ from clintag.normalization.constants import Constants
 from clintag.normalization.entries import (
     annotated_entries,
     are_morphologies,
+    are_sites_or_grades,
     morphology_label,
     term_entries,
     usable_codes,
 )
 from clintag.normalization.features import RankerFeatures
 from clintag.normalization.icdo.parts import without_graded_repeats
-from clintag.normalization.icdo.training import fit_part_classifier
+from clintag.normalization.icdo.training import fit_part_classifier, fit_whole_code_classifier
 from clintag.normalization.index import Index
 from clintag.normalization.protocol import Normalizer, Rankings
 from clintag.normalization.queries import Query, make_queries
@@ -73,15 +74,18 @@ class LearnedNormalizer(Normalizer):
         constants = Constants()
         usable = usable_codes(documents, terminology)
         described = term_entries(terminology or lexicon)
-        has_parts = are_morphologies(usable | {entry.code for entry in described})
+        codes = usable | {entry.code for entry in described}
+        has_parts, are_few = are_morphologies(codes), are_sites_or_grades(codes)
         terms = Index.build(without_graded_repeats(described) if settings.dictionary else (), language, constants)
-        allowed = {code for term in terminology for code in term.codes} if settings.dictionary else None
+        listed = {code for term in terminology for code in term.codes}
+        allowed = listed | usable if listed and settings.dictionary else None
 
         def fit_generator(training: Sequence[Document]) -> CandidateGenerator:
             annotated = annotated_entries(training, usable)
             index = Index.build(annotated if settings.dictionary else (), language, constants)
             parts = fit_part_classifier(annotated + described, language, constants) if has_parts else None
-            return CandidateGenerator(index, terms, parts, allowed or None, constants)
+            whole = fit_whole_code_classifier(annotated + described, language, constants) if are_few else None
+            return CandidateGenerator(index, terms, parts, whole, allowed, constants)
 
         coded = [document for document in documents if any(usable.intersection(m.codes) for m in document.mentions)]
         folds = min(_FOLDS, len({document.group for document in coded}))

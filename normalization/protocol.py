@@ -36,6 +36,10 @@ class Normalizer(ABC):
     def morphology_label(self, labels: Sequence[str]) -> str:
         """The one among a tagger's labels whose mentions it gives ICD-O morphology codes, if any."""
 
+    def for_label(self, label: str) -> "Normalizer | None":
+        """The normalizer that codes the mentions of a label, if any does."""
+        return self
+
     def rankings(self, documents: Sequence[Document]) -> Iterator[Rankings]:
         """As `rank`, in batches that bound the memory used."""
         for batch in batched_by_size(documents, lambda document: len(document.text), _BATCH_CHARACTERS):
@@ -51,8 +55,10 @@ class Normalizer(ABC):
 
     def accepted(self, mention: Mention, ranking: Sequence[Candidate], allowed: Container[str] | None) -> Mention:
         """The mention with its candidates, and with the best as its code if that is likely enough."""
+        if not (own := self.for_label(mention.label)):
+            return replace(mention, codes=(), candidates=())
         candidates = tuple(c for c in ranking if allowed is None or c.code in allowed)[:MAX_CANDIDATES]
-        if candidates and candidates[0].confidence >= self.threshold:
+        if candidates and candidates[0].confidence >= own.threshold:
             return replace(mention, codes=(candidates[0].code,), candidates=candidates)
         reason = "No code is likely enough." if candidates else "No code of the terminology fits."
         return replace(mention, codes=(), candidates=candidates).for_review(reason)

@@ -20,11 +20,14 @@ class MentionFinder:
     cues: CueList | None = None
 
     def find(self, documents: Sequence[Document]) -> list[Document]:
-        return [self._finished(document) for document in self.tagger.tag(documents)]
+        tagged = self.tagger.tag(documents)
+        return self.correct(list(map(self.joiner.join, tagged)) if self.joiner else tagged)
 
-    def _finished(self, document: Document) -> Document:
-        if self.joiner:
-            document = self.joiner.join(document)
+    def correct(self, documents: Sequence[Document]) -> list[Document]:
+        """What the vocabulary and the cues change in the mentions that the model found."""
+        return list(map(self._corrected, documents))
+
+    def _corrected(self, document: Document) -> Document:
         if self.gazetteer:
             document = self.gazetteer.add_missed(document)
         if self.cues:

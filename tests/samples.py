@@ -59,5 +59,19 @@ def corpus(size=30, seed=0):
     return documents
 
 
+def french_corpus(size=20, seed=0):
+    """With a code system for each of three labels."""
+    tumours = [
+        "carcinome|MORPHOLOGY|8010/3",
+        "mélanome|MORPHOLOGY|8720/3",
+        "carcinome à petites cellules|MORPHOLOGY|8041/3",
+    ]
+    sites = ["sein|SITE|C50.9", "foie|SITE|C22.0", "parenchyme hépatique|SITE|C22.0", "poumon|SITE|C34.9"]
+    grades = [f"grade {grade}|GRADE|{grade}" for grade in "123"]
+    chance, sentence = random.Random(seed), "La biopsie montre un [{}] au niveau du [{}], de [{}]. Suivi au jour {}."
+    notes = (sentence.format(*map(chance.choice, (tumours, sites, grades)), number) for number in range(size))
+    return [marked(note, f"cas{seed}-{number:02}") for number, note in enumerate(notes)]
+
+
 def spans(document):
     return [(mention.text, mention.label) for mention in document.mentions]

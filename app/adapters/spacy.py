@@ -12,6 +12,7 @@ from spacy.language import Language
 from spacy.tokens import Doc, SpanGroup
 from spacy.util import minibatch, raise_error
 
+from clintag.arguments import paths
 from clintag.corpus.document import Document
 from clintag.corpus.errors import ClintagError
 from clintag.corpus.files import replacing
@@ -30,7 +31,7 @@ class _Files:
     """What the component's model is loaded from."""
 
     model: Path
-    terminology: Path | None
+    terminologies: tuple[Path, ...]
     cues: tuple[Path, ...]
     reportable: Path | None
 
@@ -38,9 +39,9 @@ class _Files:
         copies = {
             self.model / name: folder / "model" / name for name in (MANIFEST, *read_manifest(self.model)["files"])
         }
-        if self.terminology:
+        for number, path in enumerate(self.terminologies):
             # Its extension says how it is read.
-            copies[self.terminology] = folder / "terminology" / self.terminology.name
+            copies[path] = folder / "terminology" / f"{number:03}-{path.name}"
         if self.reportable:
             copies[self.reportable] = folder / _REPORTABLE
         for source, target in [*copies.items(), *((cue, _cue_file(folder, n)) for n, cue in enumerate(self.cues))]:
@@ -58,7 +59,7 @@ class _Files:
         return replace(
             self,
             model=folder / "model",
-            terminology=next(folder.glob("terminology/[!.]*"), self.terminology),
+            terminologies=tuple(sorted(folder.glob("terminology/[!.]*"))) or self.terminologies,
             cues=tuple(cues) or self.cues,
             reportable=next(folder.glob(_REPORTABLE), self.reportable),
         )
@@ -81,7 +82,7 @@ class Component:
         model: str | None = None,
         spans_key: str = "clintag",
         *,
-        terminology: str | None = None,
+        terminology: str | Sequence[str] | None = None,
         cues: Sequence[str] = (),
         any_language: bool = False,
         reportable: str | None = None,
@@ -93,7 +94,7 @@ class Component:
         self.error_handler: ErrorHandler = raise_error
         self._files = _Files(
             Path(model or SHIPPED).absolute(),
-            Path(terminology).absolute() if terminology else None,
+            tuple(path.absolute() for path in paths("terminology", terminology or ())),
             tuple(Path(path).absolute() for path in cues),
             Path(reportable).absolute() if reportable else None,
         )
@@ -106,7 +107,7 @@ class Component:
         """
         files = self._files
         return load_model(
-            files.model, files.terminology, files.cues, any_language=self.any_language, reportable=files.reportable
+            files.model, files.terminologies, files.cues, any_language=self.any_language, reportable=files.reportable
         )
 
     def __getstate__(self) -> dict[str, Any]:
@@ -198,7 +199,7 @@ def make_component(
     name: str,
     model: str | None,
     spans_key: str,
-    terminology: str | None,
+    terminology: str | list[str] | None,
     cues: list[str],
     any_language: bool,
     reportable: str | None,

@@ -44,7 +44,7 @@ class ModelChoice:
     """What a worker needs to load the model for itself."""
 
     folder: Path
-    terminology: Path | None = None
+    terminologies: tuple[Path, ...] = ()
     cues: tuple[Path, ...] = ()
     device: str = "cpu"
     any_language: bool = False
@@ -53,7 +53,7 @@ class ModelChoice:
     @property
     def files(self) -> list[Path]:
         """What is read beside the model."""
-        return [path for path in (self.terminology, *self.cues, self.reportable) if path]
+        return [path for path in (*self.terminologies, *self.cues, self.reportable) if path]
 
 
 class RunCounts(NamedTuple):
@@ -158,7 +158,7 @@ def _loaded(choice: ModelChoice) -> Model:
     # A job is one core, which also keeps every digit the same for any number of jobs.
     os.environ["OMP_NUM_THREADS"] = "1"
     return load_model(
-        choice.folder, choice.terminology, choice.cues, choice.device, choice.any_language, choice.reportable
+        choice.folder, choice.terminologies, choice.cues, choice.device, choice.any_language, choice.reportable
     )
 
 

@@ -23,7 +23,7 @@ Jobs = Annotated[int | None, Option(min=1, help="Folds to run at once. [default:
 Lang = Annotated[str, Option(help="es, fr, or any language that Snowball stems. [default: the corpus's]")]
 Lexicons = Annotated[list[str] | None, Option(help="A term table or UMLS META folder. Repeatable.")]
 Glossary = Annotated[str, Option(help="Translations into English, for an English lexicon.")]
-Terminology = Annotated[str, Option(help="The valid codes and their descriptions.")]
+Terminologies = Annotated[list[Path] | None, Option(help="The valid codes and their descriptions. Repeatable.")]
 Unlabelled = Annotated[list[str] | None, Option(help="Raw text for the word vectors: files or folders. Repeatable.")]
 Groups = Annotated[str, Option(help="A table of id and group: documents that must stay together.")]
 Preset = Annotated[str, Option(help="fast, stacked, accurate, paper, portable, or a TOML settings file.")]

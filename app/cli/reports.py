@@ -27,7 +27,9 @@ def score(
     predicted: Annotated[Path | None, Argument(help="A folder of .ann files, JSONL, CoNLL, or a coding table.")] = None,
     model: Annotated[Path | None, Option(help="Score this model's predictions instead.")] = None,
     out: Annotated[Path | None, Option(help="A folder for the report.")] = None,
-    terminology: Annotated[Path | None, Option(help="Codes outside it are dropped from rankings.")] = None,
+    terminology: Annotated[
+        list[Path] | None, Option(help="Codes outside it are dropped from rankings. Repeatable.")
+    ] = None,
     label: o.Labels = None,
     code_notes: o.CodeNotes = None,
     notes: Annotated[Path | None, Option(help="The reports, for gold tumours that do not hold their texts.")] = None,
@@ -46,14 +48,15 @@ def score(
 
     if predicted and model:
         raise ClintagError("Both predictions and a model were given. Score one at a time.")
+    terminologies = tuple(terminology or ())
     if not (notes or text_column or id_column or reportable or is_tumour_gold(Path(gold))):
-        _score_mentions(gold, Schema.of(label, code_notes), predicted, model, out, terminology, device, data, force)
+        _score_mentions(gold, Schema.of(label, code_notes), predicted, model, out, terminologies, device, data, force)
     elif predicted:
         raise ClintagError(
             f"{predicted}: gold tumours score a model, not a file. If these are the reports, use --notes."
         )
     else:
-        choice = ModelChoice(model or SHIPPED, terminology, device=device, reportable=reportable)
+        choice = ModelChoice(model or SHIPPED, terminologies, device=device, reportable=reportable)
         _score_tumours(Path(gold), notes, Columns(text_column, id_column), choice, out, force)
 
 
@@ -68,7 +71,7 @@ def _score_tumours(
     if out:
         check_target(out, [gold, *filter(None, [notes]), choice.folder, *choice.files], force)
     reports = read_gold_tumours(gold, notes, columns)
-    model = load_model(choice.folder, choice.terminology, device=choice.device, reportable=choice.reportable)
+    model = load_model(choice.folder, choice.terminologies, device=choice.device, reportable=choice.reportable)
     scores = validate(model, reports)
     if out:
         write_tumour_report(scores, out)
@@ -82,7 +85,7 @@ def _score_mentions(
     predicted: Path | None,
     model: Path | None,
     out: Path | None,
-    terminology: Path | None,
+    terminologies: tuple[Path, ...],
     device: str,
     data: Path,
     force: bool,
@@ -97,7 +100,7 @@ def _score_mentions(
 
     if out:
         system = corpus_files([str(predicted.absolute())], data, "dev") if predicted else [model or SHIPPED]
-        protect_inputs(report_files(out), [*corpus_files([gold], data, "dev"), *system, *filter(None, [terminology])])
+        protect_inputs(report_files(out), [*corpus_files([gold], data, "dev"), *system, *terminologies])
         check_report_target(out, "", force)
     schema = schema_of(gold, schema)
     documents = scoring.read_gold([gold], data, schema)
@@ -106,7 +109,7 @@ def _score_mentions(
     else:
         trial = scoring.within(schema, try_model(load_model(model or SHIPPED, device=device), documents))
     about = {"name": (out or predicted or model or SHIPPED).resolve().name, "kind": "score", "corpora": [gold]}
-    report = Report.of(about, [trial], scoring.valid_codes(gold, data, terminology))
+    report = Report.of(about, [trial], scoring.valid_codes(gold, data, terminologies))
     if out:
         write_report(report, out)
     show_report(report, out)

@@ -35,7 +35,7 @@ def tag(
     date_column: Annotated[str, Option(help="The table column that dates a patient's reports.")] = "",
     keep: Annotated[list[str] | None, Option(help="A table column to carry into the output. Repeatable.")] = None,
     sheet: Annotated[str, Option(help="The sheet of a workbook that holds the notes.")] = "",
-    terminology: Annotated[Path | None, Option(help="The valid codes and their descriptions.")] = None,
+    terminology: o.Terminologies = None,
     cues: Annotated[list[Path] | None, Option(help="A TOML file of further assertion cues. Repeatable.")] = None,
     reportable: Annotated[Path | None, Option(help="A TOML file of the tumours that your registry records.")] = None,
     any_language: Annotated[bool, Option("--any-language", help="Tag notes that look foreign too.")] = False,
@@ -56,12 +56,12 @@ def tag(
     output = Output.choose(format, out, layout, columns.keep, force)
     if output.format == "parquet":
         extras.require("pyarrow")
-    terminology = terminology or (None if model else _fetched_terminology(data))
-    choice = ModelChoice(model or SHIPPED, terminology, tuple(cues or ()), device, any_language, reportable)
+    terminologies = tuple(terminology or (() if model else _fetched_terminology(data)))
+    choice = ModelChoice(model or SHIPPED, terminologies, tuple(cues or ()), device, any_language, reportable)
     statuses, skipped, verdicts = tag_inputs(inputs, columns, choice, output, jobs)
     if statuses["failed"] < statuses.total():
         log.info("Model: %s (%s)", model or "the shipped Spanish model", model_name(choice.folder))
-        if not (model or terminology):
+        if not (model or terminologies):
             log.info("For code descriptions, fetch the terminology: make data, or clintag download cantemist.")
     if out or skipped or statuses.total() > 1:
         closing = [f"Notes: {_counted(statuses)}"]
@@ -80,7 +80,7 @@ def normalize(
     corpus: o.Corpora,
     out: Annotated[Path, Option(help="A folder for the coded .ann files and the report.")],
     model: o.ModelFolder = None,
-    terminology: Annotated[Path | None, Option(help="The valid codes and their descriptions.")] = None,
+    terminology: o.Terminologies = None,
     label: o.Labels = None,
     code_notes: o.CodeNotes = None,
     data: o.Data = o.DEFAULT_DATA,
@@ -101,9 +101,10 @@ def normalize(
 
     gold = scoring.read_gold(corpus, data, Schema.of(label, code_notes))
     written = [out / f"{document.id}.{kind}" for document in gold for kind in ("ann", "txt")]
-    read = [*corpus_files(corpus, data, "dev"), model or SHIPPED, *filter(None, [terminology])]
+    terminologies = terminology or []
+    read = [*corpus_files(corpus, data, "dev"), model or SHIPPED, *terminologies]
     protect_inputs([*written, *folder_files(out), *report_files(out)], read)
-    loaded = load_model(model or SHIPPED, terminology)
+    loaded = load_model(model or SHIPPED, terminologies)
     labels = {mention.label for document in gold for mention in document.mentions}
     if not loaded.normalizer:
         raise ClintagError(f"{model}: this model was trained without codes. Train one on a corpus that has them.")
@@ -121,7 +122,7 @@ def normalize(
         outcomes = zip(gold, loaded.code(gold), tagged, strict=True)
         trial = Trial([Outcome(d, coded, coded.mentions, tagged=its.mentions) for d, coded, its in outcomes])
         about = {"name": out.resolve().name, "kind": "normalize", "corpora": corpus}
-        report = Report.of(about, [trial], scoring.valid_codes(corpus[0], data, terminology))
+        report = Report.of(about, [trial], scoring.valid_codes(corpus[0], data, terminologies))
         write_report(report, out)
         show_report(report, out)
 
@@ -130,9 +131,9 @@ def _counted(counts: Counter[str]) -> str:
     return ", ".join(f"{count} {kind}" for kind, count in counts.items())
 
 
-def _fetched_terminology(data: Path) -> Path | None:
+def _fetched_terminology(data: Path) -> list[Path]:
     from clintag.corpus.datasets.catalog import layouts
 
     layout = layouts()["cantemist"]
     path = data / layout.folder / layout.terminology
-    return path if path.is_file() else None
+    return [path] if path.is_file() else []

@@ -9,12 +9,13 @@ from typing import Any
 from clintag.assertion.asserter import Asserter
 from clintag.corpus.document import Document
 from clintag.corpus.reader import NoteReader
-from clintag.corpus.terms.terminologies import descriptions
+from clintag.corpus.terms.terminologies import descriptions, overlaid
 from clintag.corpus.text.languages import Language
 from clintag.eval.crossval import Trial
 from clintag.eval.outcomes import Outcome, mark_seen
 from clintag.features.handcrafted.pos import add_pos
 from clintag.features.resources import Resources, Workspace
+from clintag.normalization.by_label import NormalizerByLabel, label_groups
 from clintag.normalization.protocol import Normalizer
 from clintag.normalization.settings import NormalizerSettings
 from clintag.normalization.storage import NORMALIZERS
@@ -66,7 +67,9 @@ def fit_model(
         None,
         normalizer,
         Asserter.for_language(language.code),
-        descriptions(resources.terminology or resources.coded_lexicon) if settings.normalizer.dictionary else {},
+        overlaid(descriptions(resources.coded_lexicon), resources.terminology)
+        if settings.normalizer.dictionary
+        else {},
         trained_with={name: asdict(getattr(settings, name)) for name in (recipe.tagger, "normalizer")},
     )
     seconds = time.monotonic() - started + resumed_seconds
@@ -76,10 +79,14 @@ def fit_model(
 def fit_normalizer(
     documents: Sequence[Document], settings: NormalizerSettings, resources: Resources
 ) -> Normalizer | None:
-    terminology, lexicon = resources.terminology, resources.coded_lexicon
-    if settings.method == "none" or not (terminology or lexicon or any(m.codes for d in documents for m in d.mentions)):
+    if settings.method == "none":
         return None
-    return NORMALIZERS[settings.method].fit(documents, terminology, lexicon, resources.language, settings)
+    members: dict[tuple[str, ...], Normalizer] = {
+        labels: NORMALIZERS[settings.method].fit(its, terminology, lexicon, resources.language, settings)
+        for labels, its, terminology, lexicon in label_groups(documents, resources.terminology, resources.coded_lexicon)
+    }
+    everything = tuple(sorted({mention.label for document in documents for mention in document.mentions}))
+    return members.get(everything, NormalizerByLabel(members)) if members else None
 
 
 def _distil(
@@ -116,5 +123,5 @@ def try_model(model: Model, gold: Sequence[Document]) -> Trial:
     facts = {"tagging_seconds": time.monotonic() - started, "words": sum(len(d.text.split()) for d in gold)}
     recoded = [document.mentions for document in model.code(gold)] if model.normalizer else [()] * len(gold)
     outcomes = (Outcome(*each) for each in zip(gold, predicted, recoded, strict=True))
-    tagged = model.annotate([document.with_mentions(()) for document in gold])
+    tagged = model.corrected(predicted)
     return Trial([replace(each, tagged=its.mentions) for each, its in zip(outcomes, tagged, strict=True)], facts)

@@ -11,13 +11,14 @@ from clintag.corpus.errors import ClintagError
 from clintag.corpus.files import decode, read_text
 from clintag.corpus.formats.reading import find_notes
 from clintag.corpus.terms.glossary import read_glossary
-from clintag.corpus.terms.terminologies import read_terms
+from clintag.corpus.terms.terminologies import read_terminologies, read_terms
 from clintag.corpus.text.identification import likely_language
 from clintag.corpus.text.languages import get_language
 from clintag.corpus.text.markup import clean
 from clintag.features.embeddings.sources import check_source
 from clintag.features.lexicon import Lexicon
 from clintag.features.resources import Resources
+from clintag.normalization.by_label import label_groups
 from clintag.normalization.entries import are_morphologies, term_entries, usable_codes
 from clintag.training.recipe import Recipe
 
@@ -36,9 +37,7 @@ def read_resources(
         raise ClintagError("A glossary translates into an English lexicon. Give one with --lexicon.")
     umls = [language.umls, "ENG"] if glossary else [language.umls]
     terms = [term for path in recipe.lexicons for term in read_terms(Path(path), umls)]
-    terminology = read_terms(Path(recipe.terminology), umls) if recipe.terminology else []
-    if terminology and not any(term.codes for term in terminology):
-        raise ClintagError(f"{recipe.terminology}: no codes in it. Give a table with a 'codes' column.")
+    terminology = read_terminologies(map(Path, recipe.terminologies), umls)
     # Not even word vectors may learn from the documents that are reported on.
     withheld = {text_digest(clean(document.text).text) for document in reported}
     unlabelled = [text for text in read_unlabelled(recipe.unlabelled) if text_digest(text) not in withheld]
@@ -72,9 +71,15 @@ def _check(recipe: Recipe, training: Sequence[Document], resources: Resources) -
             "The Levenshtein normalizer is a dictionary of the training mentions. "
             'Set normalizer.dictionary = true, or normalizer.method = "learned".'
         )
-    described = {entry.code for entry in term_entries(resources.terminology or resources.coded_lexicon)}
-    if (codes := usable_codes(training, resources.terminology) | described) and not are_morphologies(codes):
-        raise ClintagError("Only ICD-O codes can be learned without a dictionary. Set normalizer.dictionary = true.")
+    for labels, documents, terminology, lexicon in label_groups(
+        training, resources.terminology, resources.coded_lexicon
+    ):
+        described = {entry.code for entry in term_entries(terminology or lexicon)}
+        if (codes := usable_codes(documents, terminology) | described) and not are_morphologies(codes):
+            raise ClintagError(
+                f"Only ICD-O morphologies can be learned without a dictionary, and {', '.join(labels)} has other "
+                "codes. Set normalizer.dictionary = true."
+            )
 
 
 def read_raw_text(sources: Sequence[str], data: Path) -> list[str]:

@@ -26,7 +26,7 @@ class Recipe:
     language: str = ""
     lexicons: tuple[str, ...] = ()
     glossary: str = ""
-    terminology: str = ""
+    terminologies: tuple[str, ...] = ()
     unlabelled: tuple[str, ...] = ()
     groups: str = ""
     seed: int = 0
@@ -55,7 +55,7 @@ class Recipe:
             self,
             dev=self.dev or (() if ":" in self.corpora[0] else (layout.name,)),
             language=self.language or layout.language,
-            terminology=self.terminology or (layout.terminology and str(root / layout.terminology)),
+            terminologies=self.terminologies or ((str(root / layout.terminology),) if layout.terminology else ()),
             unlabelled=tuple(dict.fromkeys([*(str(root / path) for path in layout.unlabelled), *self.unlabelled])),
         )
 

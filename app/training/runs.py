@@ -79,7 +79,7 @@ def train(
 
 def _files_read(recipe: Recipe) -> list[Path]:
     data, settings = Path(recipe.data), recipe.settings
-    named = [*recipe.lexicons, recipe.glossary, recipe.terminology, recipe.groups, settings.teacher]
+    named = [*recipe.lexicons, recipe.glossary, *recipe.terminologies, recipe.groups, settings.teacher]
     named += [embedding.source for embedding in settings.neural.embeddings]
     unlabelled = [str(Path(path).absolute()) for path in recipe.unlabelled]
     texts = corpus_files([*recipe.corpora, *unlabelled], data, "fit") + corpus_files(recipe.dev, data, "dev")
@@ -174,6 +174,10 @@ def _crf_recipe(stored: dict[str, Any]) -> Recipe:
     settings, known = stored["settings"], {each.name for each in fields(CrfSettings)}
     crf = {name: value for name, value in settings["crf"].items() if name in known}
     kept = {"crf": crf, "normalizer": settings["normalizer"], "discontinuous": settings["discontinuous"]}
+    if "terminology" in stored:
+        # Earlier reports name one terminology, or none.
+        stored = dict(stored)
+        stored["terminologies"] = list(filter(None, [stored.pop("terminology")]))
     return from_table(Recipe, stored | {"tagger": "crf", "settings": kept})
 
 

@@ -3,13 +3,13 @@
 import re
 import tomllib
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from importlib.resources import files
 from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
-from clintag.corpus.codes import looks_like_code, split_codes, with_slashes
+from clintag.corpus.codes import CodeSystem, looks_like_code, split_codes, with_slashes
 from clintag.corpus.errors import ClintagError
 from clintag.corpus.formats.tables import Table, open_table
 from clintag.corpus.formats.tables.names import column_names
@@ -27,6 +27,31 @@ class Term(NamedTuple):
     codes: tuple[str, ...] = ()
 
 
+class ValidCodes:
+    """What a terminology lets through: its own codes, and any code of a system that it does not cover."""
+
+    def __init__(self, codes: Iterable[str]) -> None:
+        self._listed = frozenset(codes)
+        self._systems = set(map(CodeSystem.of, self._listed))
+
+    def covers(self, code: str) -> bool:
+        return code in self._listed or CodeSystem.of(code) in self._systems
+
+    def __contains__(self, code: object) -> bool:
+        return code in self._listed or not self.covers(str(code))
+
+
+def read_terminologies(paths: Iterable[Path], umls_languages: Collection[str] = ()) -> list[Term]:
+    """The terms of all the files. Each must have codes, of one system or of several."""
+    terms: list[Term] = []
+    for path in paths:
+        its = read_terms(path, umls_languages)
+        if not any(term.codes for term in its):
+            raise ClintagError(f"{path}: no codes in it. Give a table with a 'codes' column.")
+        terms += its
+    return list(dict.fromkeys(terms))
+
+
 def read_terms(path: Path, umls_languages: Collection[str] = ()) -> list[Term]:
     """A table, or a UMLS META folder's terms in the given languages (in any, if none is given)."""
     terms = list(_read_umls(path, umls_languages) if path.is_dir() else _read_table(path))
@@ -42,6 +67,13 @@ def descriptions(terms: Iterable[Term]) -> dict[str, str]:
         for code in term.codes:
             described[code] = described.get(code) or term.text
     return described
+
+
+def overlaid(described: Mapping[str, str], terminology: Sequence[Term]) -> dict[str, str]:
+    """The terminology's descriptions and, for the systems that it does not cover, the given ones."""
+    own = descriptions(terminology)
+    valid = ValidCodes(own)
+    return own | {code: text for code, text in described.items() if not valid.covers(code)}
 
 
 def _read_table(path: Path) -> list[Term]:

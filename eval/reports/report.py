@@ -1,6 +1,6 @@
 """A run's report: a folder with its summary, its predictions and its page."""
 
-from collections.abc import Callable, Container, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from statistics import fmean, stdev
@@ -30,7 +30,7 @@ class Report:
     weights: dict[str, list[Any]] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, about: Mapping[str, Any], trials: Sequence[Trial], valid_codes: Container[str] | None = None) -> Self:
+    def of(cls, about: Mapping[str, Any], trials: Sequence[Trial], valid_codes: Collection[str] | None = None) -> Self:
         outcomes = [outcome for trial in trials for outcome in trial.outcomes]
         parts = {OVERALL: outcomes, **_if_several(grouped(outcomes, lambda outcome: outcome.gold.part))}
         folds = {

@@ -1,4 +1,4 @@
-"""Training the part classifier: one-vs-rest linear SVMs on the TF-IDF vectors of entries and of their variations."""
+"""Training the classifiers: one-vs-rest linear SVMs on the TF-IDF vectors of entries and of their variations."""
 
 import warnings
 from collections import Counter
@@ -18,6 +18,7 @@ from clintag.normalization.icdo.linear import LinearModel, SparseWeights
 from clintag.normalization.icdo.parts import HEADS, head_values, without_graded_repeats
 from clintag.normalization.icdo.text_features import TextFeatures
 from clintag.normalization.icdo.variations import variations
+from clintag.normalization.icdo.whole_codes import WholeCodeClassifier, category_of
 
 # Smaller weights are dropped, which keeps the model small.
 _SMALLEST_WEIGHT = 0.015
@@ -31,8 +32,6 @@ _Head = tuple[list[Any], Any, NDArray[Any]]
 
 
 def fit_part_classifier(entries: Sequence[Entry], language: Language, constants: Constants) -> PartClassifier:
-    from scipy import sparse
-
     real = [(entry, code) for entry in entries if (code := Morphology.parse(entry.code))]
     made_up = [(entry, code) for entry in variations(entries) if (code := Morphology.parse(entry.code))]
     examples = real + made_up
@@ -51,14 +50,30 @@ def fit_part_classifier(entries: Sequence[Entry], language: Language, constants:
         data = matrix[used], targets[head][used], weight[used]
         heads.append(_fit_by_lineage(*data, targets["lineage"][used]) if head == "histology" else _fit_head(*data))
 
-    values, rows, biases = zip(*heads, strict=True)
-    table, bias = sparse.vstack(rows).T.tocsr(), np.concatenate(biases).astype(np.float32)
-    columns, weights = table.indices.astype(np.int16), table.data.astype(np.float16)
-    model = LinearModel(features, SparseWeights(hashes, idf, table.indptr, columns, weights, bias))
+    model = LinearModel(features, _joined(heads, hashes, idf))
     pairs: Counter[str] = Counter()
     for entry, code in real:
         pairs[f"{code.histology}/{code.behaviour}"] += entry.uses
-    return PartClassifier(model, list(values), dict(pairs), constants)
+    return PartClassifier(model, [values for values, _, _ in heads], dict(pairs), constants)
+
+
+def fit_whole_code_classifier(
+    entries: Sequence[Entry], language: Language, constants: Constants
+) -> WholeCodeClassifier:
+    features = TextFeatures(language, constants)
+    hashes, idf, matrix = _tf_idf([entry.text for entry in entries], features)
+    codes, weight = [entry.code for entry in entries], 1 + np.log([max(entry.uses, 1) for entry in entries])
+    heads = [_fit_head(matrix, np.array(targets), weight) for targets in (codes, list(map(category_of, codes)))]
+    model = LinearModel(features, _joined(heads, hashes, idf))
+    return WholeCodeClassifier(model, [values for values, _, _ in heads], constants)
+
+
+def _joined(heads: Sequence[_Head], hashes: NDArray[np.uint32], idf: NDArray[np.float16]) -> SparseWeights:
+    from scipy import sparse
+
+    _, rows, biases = zip(*heads, strict=True)
+    table, bias = sparse.vstack(rows).T.tocsr(), np.concatenate(biases).astype(np.float32)
+    return SparseWeights(hashes, idf, table.indptr, table.indices.astype(np.int16), table.data.astype(np.float16), bias)
 
 
 def _tf_idf(texts: Sequence[str], features: TextFeatures) -> tuple[NDArray[np.uint32], NDArray[np.float16], Any]:

@@ -35,7 +35,7 @@ def test_train_leaves_a_model_and_a_report_and_overwrites_only_when_told(cli, ho
     )
     cli(*command).refused("already there", "--force")
     assert cli(*command, "--force", "--normalizer", "levenshtein").status == 0
-    assert clintag.load("m").normalizer.kind == "levenshtein"
+    assert clintag.load("m").normalizer.for_label("TUMOUR").kind == "levenshtein"
     cli("train", "crf", home / "train", "--out", home / "dev", "--force", *tiny).refused("not a model")
 
 

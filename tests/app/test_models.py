@@ -9,7 +9,7 @@ import pytest
 import clintag
 from clintag.corpus.errors import ClintagError
 from clintag.corpus.formats.folders import write_folder
-from clintag.store import SHIPPED
+from clintag.store import FORMAT, SHIPPED
 from clintag.taggers.neural.training import fitting
 from clintag.taggers.neural.training.trainer import Trainer
 from clintag.training import runs
@@ -41,7 +41,7 @@ def test_every_truncated_altered_or_missing_file_is_noticed(moved):
 
 
 def test_a_newer_format_asks_for_an_upgrade(moved):
-    (moved / "manifest.json").write_text(json.dumps({"format": 3}))
+    (moved / "manifest.json").write_text(json.dumps({"format": FORMAT + 1}))
     with pytest.raises(ClintagError, match="Upgrade clintag"):
         clintag.load(moved)
 
@@ -97,7 +97,7 @@ def test_a_wrong_setting_is_named(tmp_path, content, cause):
     ("settings", "cause"),
     [
         ({"normalizer": {"method": "levenshtein", "dictionary": False}}, "Levenshtein normalizer is a dictionary"),
-        ({"normalizer": {"dictionary": False}}, "Only ICD-O codes"),
+        ({"normalizer": {"dictionary": False}}, "Only ICD-O morphologies.* X has other"),
         ({"crf": {"features": ["echoes"]}}, "echoes come from"),
         ({"neural": {"embeddings": [{"kind": "medical"}, {"kind": "contextual", "source": "lost"}]}}, "lost: no"),
     ],

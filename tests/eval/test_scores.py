@@ -36,6 +36,19 @@ def test_each_code_counts_and_an_unsure_best_candidate_does_too():
     assert scores.with_accepted_codes(gold, predicted) == Counts(1, 0, 2)
 
 
+@pytest.mark.parametrize("measure", [scores.with_codes, scores.with_accepted_codes])
+def test_a_gold_mention_without_a_code_is_not_scored_for_its_code(measure):
+    gold = [mention(0, 5), mention(6, 9), mention(6, 9, "X", "A1"), mention(10, 12)]
+    predicted = [mention(0, 5, "X", "A1"), mention(6, 9, "X", "B1"), mention(0, 5, "Y", "A1")]
+    assert measure(gold, predicted) == Counts(0, 2, 1)
+
+
+def test_map_keeps_the_codes_of_a_gold_system_that_the_terminology_does_not_cover():
+    gold = marked("[carcinome|M|8010/3] du [sein|T|C50.9]")
+    outcome = Outcome(gold, replace(gold, ranked_codes=("80103", "8011/3", "C50.9", "8010/3")))
+    assert scores.mean_average_precision([outcome], valid={"8010/3"}) == 1
+
+
 def test_a_misfit_in_the_gold_is_a_miss():
     gold = Document("a", "text", misaligned=(mention(0, 2),))
     assert scores.total(scores.exact, [Outcome(gold, Document("a", "text"))]) == Counts(0, 0, 1)

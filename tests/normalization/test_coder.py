@@ -6,6 +6,7 @@ import pytest
 
 from clintag.assertion.asserter import Asserter
 from clintag.corpus.document import Candidate
+from clintag.corpus.terms.terminologies import ValidCodes
 from clintag.corpus.terms.vocabulary import Vocabulary
 from clintag.normalization.coder import Coder
 from clintag.normalization.protocol import Normalizer
@@ -57,8 +58,8 @@ def test_the_normalizer_is_asked_with_abbreviations_written_out():
 def test_an_overruled_code_has_its_own_confidence_and_stays_in_the_terminology():
     staged = "[Adenocarcinoma de colon pT3N0M0|X|8140/62|8140/32]."
     assert first(staged).candidates == (("8140/32", pytest.approx(0.9)),)
-    assert first(staged, replace(CODER, allowed={"8140/3"})).codes == ("8140/3",)
-    outside = first(staged, replace(CODER, allowed={"8140/6", "8140/62"}))
+    assert first(staged, replace(CODER, allowed=ValidCodes({"8140/3"}))).codes == ("8140/3",)
+    outside = first(staged, replace(CODER, allowed=ValidCodes({"8140/6", "8140/62"})))
     assert (outside.codes, outside.candidates, outside.needs_review) == ((), (), True)
 
 
@@ -69,6 +70,7 @@ def test_an_overruled_code_has_its_own_confidence_and_stays_in_the_terminology()
         ("[Lesión hepática|X|8000/6]. No hay [metástasis|X|8000/6].", False),
         ("[Lesión hepática|X|8000/6]. La biopsia confirma [metástasis|X|8000/6].", True),
         ("[Lesión hepática|X|8000/6]. Un [carcinoma pT1N0M0|X|8010/3].", False),
+        ("[Lesión|X|8000/6] en un [hígado metastásico|SITE|C22.0].", False),
         ("[Lesiones metastásicas|X|8000/6].", True),
         ("[Glaucoma|X|8000/3]. Hay [metástasis|X|8000/6].", False),
         ("Estadio [T2N1M1|X|8000/6].", True),

@@ -117,7 +117,15 @@ def test_two_surface_forms_outrank_one_repeated():
 
 @pytest.mark.parametrize(
     ("text", "grade"),
-    [("grado III", "3"), ("G2", "2"), ("grado dos", "2"), ("grado II-III", "3"), ("G1-2", "2"), ("grado 2/3", "2")],
+    [
+        ("grado III", "3"),
+        ("G2", "2"),
+        ("grado dos", "2"),
+        ("grado II-III", "3"),
+        ("G1-2", "2"),
+        ("grado 2/3", "2"),
+        ("grade trois", "3"),
+    ],
 )
 def test_a_grade_is_one_feature_however_it_is_written(text, grade):
     assert [value for kind, value in text_features(f"carcinoma {text}") if kind == "grade"] == [grade]

@@ -17,7 +17,7 @@ from tests.real.paths import CHECKS, DATA
 
 def scored(gold, predicted):
     outcomes = match_predictions(read_gold([str(gold)], DATA), CHECKS / "scorers" / predicted).outcomes
-    return all_scores(outcomes, valid_codes("cantemist", DATA, None))
+    return all_scores(outcomes, valid_codes("cantemist", DATA, ()))
 
 
 def test_cantemist_scores_equal_the_official_ones():

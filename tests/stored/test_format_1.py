@@ -5,11 +5,13 @@ Each `expected.json` holds what that release predicted with each model.
 
 import json
 import zipfile
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 import clintag
+from clintag.corpus.text.languages import languages
 from clintag.store import save_model
 
 MODELS = {
@@ -46,6 +48,11 @@ def test_a_model_predicts_what_it_did(stored, tmp_path, name, saved_again):
             assert mention.confidence == pytest.approx(confidence, abs=0.02)
             assert dict(mention.candidates[:1]) == pytest.approx(dict(best), abs=0.002)
     assert all(document.mentions for document in model.pipe(expected["texts"]))
+
+
+def test_a_model_keeps_the_stop_words_that_it_was_trained_with(stored, monkeypatch):
+    monkeypatch.setitem(languages(), "es", replace(languages()["es"], common=frozenset(["melanoma"])))
+    assert clintag.load(stored / "crf").language.common & {"melanoma", "del"} == {"del"}
 
 
 @pytest.mark.parametrize("name", ["crf-report", "cv-report"])
