@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from clintag.eval.reports.charts import ticks
-from clintag.eval.reports.comparison import MAIN_MEASURES
-from clintag.eval.reports.report import OVERALL, applies
+from clintag.eval.reports.report import MAIN_MEASURES, OVERALL, applies
 from clintag.eval.reports.tables import TITLES, counts_of, figure, gold_size, shares
 from clintag.eval.reports.verdicts import ahead, signed, uncertainty
 

@@ -19,6 +19,7 @@ class Reading(NamedTuple):
     pieces: list[Piece]
     # The mention that this row is about, or what was predicted in its place.
     marked: Mention | None
+    # Empty if it is right.
     error: str = ""
 
 
@@ -53,10 +54,12 @@ def _quotation(failure: Failure) -> Quotation:
     start, end = min(m.start for m in involved), max(m.end for m in involved)
     readings = []
     for system, side in enumerate(near, -1):
-        mistake, cut = failure.mistakes.get(system), list(pieces(text, side, start, end))
-        readings.append(
-            Reading(cut, mistake.predicted, mistake.kind) if mistake else Reading(cut, _same(mention, side))
-        )
+        cut, same = list(pieces(text, side, start, end)), _same(mention, side)
+        if mistake := failure.mistakes.get(system):
+            readings.append(Reading(cut, mistake.predicted, mistake.kind))
+        else:
+            # The same wrong span, where this system's error is counted on a gold mention.
+            readings.append(Reading(cut, same, "same span" if same and not _same(mention, near[0]) else ""))
     before, after = _context(text, start, end)
     return Quotation(failure, before, Reading(list(pieces(text, [mention], start, end)), mention), after, readings)
 

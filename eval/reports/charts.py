@@ -79,7 +79,10 @@ def _curves(system: Mapping[str, Any], figure: str) -> list[list[Point]]:
 
 def ticks(values: Sequence[float], most: int = 6) -> list[tuple[float, str]]:
     """Round numbers that enclose the values, about `most` steps apart from end to end."""
-    low, high = min(values), max(max(values), min(values) + 0.01)
+    high = max(*values, 0.01)
+    low = min(*values, high - 0.01)
     unit = 10 ** math.floor(math.log10((high - low) / most))
     step = next(unit * factor for factor in (1, 2, 5, 10) if (high - low) / (unit * factor) <= most)
-    return [(n * step, f"{n * step:.4g}") for n in range(math.floor(low / step), math.ceil(high / step - 1e-9) + 1)]
+    return [
+        (n * step, f"{n * step:.4g}") for n in range(math.floor(low / step + 1e-9), math.ceil(high / step - 1e-9) + 1)
+    ]

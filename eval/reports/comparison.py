@@ -12,10 +12,8 @@ from clintag.eval.metrics import MEASURES, Counts, exact
 from clintag.eval.mistakes import slice_counts, summarize_mistakes
 from clintag.eval.outcomes import Outcome
 from clintag.eval.reports.failures import failures, tally
-from clintag.eval.reports.report import FORMAT, OVERALL, Report, applies
+from clintag.eval.reports.report import FORMAT, MAIN_MEASURES, OVERALL, Report, applies
 from clintag.eval.reports.verdicts import JUDGED, verdict
-
-MAIN_MEASURES = ("exact", "inexact", "with_codes")
 
 # For each document, every system's outcome.
 Paired = list[tuple[Outcome, ...]]
@@ -30,9 +28,10 @@ def compare(reports: Sequence[Report], seed: int = 0) -> dict[str, Any]:
         _check_comparable(reports[0], names[0], report, name)
     parts = [part for part in reports[0].summary["scores"] if all(part in r.summary["scores"] for r in reports)]
     documents = paired(reports)
+    failed = list(failures(documents))
     systems = [
         {**report.summary, "name": name, **summarize_mistakes(report.outcomes), "failures": its, "intervals": {}}
-        for name, report, its in zip(names, reports, tally(failures(documents), len(reports)), strict=True)
+        for name, report, its in zip(names, reports, tally(failed, len(reports)), strict=True)
     ]
     contrasts = []
     for part in parts:
@@ -52,6 +51,7 @@ def compare(reports: Sequence[Report], seed: int = 0) -> dict[str, Any]:
         "format": FORMAT,
         "verdicts": [verdict(contrast) for contrast in contrasts if contrast["measure"] in JUDGED],
         "contrasts": {"measure": contrasts, **dict(_exact_contrasts(systems, documents, seed))},
+        "shared_failures": sum(failure.errors[0].scope == "shared" for failure in failed),
         "parts": parts,
         "systems": systems,
     }

@@ -46,14 +46,18 @@ def failures(documents: Iterable[Sequence[Outcome]]) -> Iterator[Failure]:
         for system, outcome in enumerate(outcomes):
             for mistake in mistakes(outcome):
                 made[mistake.mention.fragments, mistake.mention.label][system] = mistake
+        predicted = [{(m.fragments, m.label) for m in outcome.predicted_mentions} for outcome in outcomes]
         in_gold = _nested(outcomes[0].gold_mentions)
         in_predictions = [_nested(outcome.predicted_mentions) for outcome in outcomes]
         for (fragments, label), its in sorted(made.items()):
+            # A span that is spurious for one system may stand in for a gold mention in another, and is no less wrong.
+            is_gold = any(mistake.gold for mistake in its.values())
+            wrong = its if is_gold else [spans for spans in predicted if (fragments, label) in spans]
             errors = []
             for system, mistake in its.items():
                 holds = (fragments in (in_gold if mistake.gold else in_predictions[system]), len(fragments) > 1)
                 shapes = tuple(shape for shape, has in zip(SHAPES, holds, strict=True) if has)
-                errors.append(Error(system, "shared" if len(its) > 1 else "only", mistake.kind, label, shapes))
+                errors.append(Error(system, "shared" if len(wrong) > 1 else "only", mistake.kind, label, shapes))
             yield Failure(outcomes, its, tuple(errors))
 
 

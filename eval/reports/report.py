@@ -19,6 +19,7 @@ SUMMARY = "report.json"
 PREDICTIONS = "predictions.jsonl"
 WEIGHTS = "weights.json"
 OVERALL = "all"
+MAIN_MEASURES = ("exact", "inexact", "with_codes")
 
 
 @dataclass(frozen=True)

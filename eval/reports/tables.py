@@ -6,8 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from statistics import fmean
 from typing import Any, NamedTuple
 
-from clintag.eval.reports.comparison import MAIN_MEASURES
-from clintag.eval.reports.report import OVERALL, applies
+from clintag.eval.reports.report import MAIN_MEASURES, OVERALL, applies
 from clintag.eval.reports.splits import describe_split
 from clintag.eval.reports.verdicts import signed
 

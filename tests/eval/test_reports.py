@@ -101,6 +101,13 @@ def test_errors_are_shared_mention_by_mention():
     assert [its["shape"]["nested"]["only"] for its in (one, two)] == [1, 0]
 
 
+def test_a_wrong_span_that_both_predict_is_shared_though_only_one_calls_it_spurious():
+    comparison = compared("[a b|X]", short="[a|X] b", twice="[[a|X] b|X]")
+    short, twice = (system["failures"]["kind"] for system in comparison["systems"])
+    assert (short["boundary"], twice["spurious"]) == ({"only": 1, "shared": 0}, {"only": 0, "shared": 1})
+    assert comparison["shared_failures"] == 1
+
+
 def test_each_label_gets_its_own_difference():
     plain = [d.with_mentions(m for m in d.mentions if m.label != "ORGAN") for d in corpus()]
     flat = Report.of({"name": "flat"}, [Trial([Outcome(*pair) for pair in zip(corpus(), plain, strict=True)])])
