@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from clintag.eval.reports.charts import ticks
-from clintag.eval.reports.report import MAIN_MEASURES, OVERALL, applies
+from clintag.eval.reports.report import MAIN_MEASURES, OVERALL
 from clintag.eval.reports.tables import TITLES, counts_of, figure, gold_size, shares
 from clintag.eval.reports.verdicts import ahead, signed, uncertainty
 
@@ -73,9 +73,8 @@ def score_charts(system: Mapping[str, Any]) -> list[BarChart]:
 def _scored(system: Mapping[str, Any]) -> Iterator[tuple[str, list[dict[str, str]]]]:
     pairs = ((part, measure) for part in system["scores"] for measure in MAIN_MEASURES)
     yield "measure", [{"part": part, "measure": m} for part, m in pairs if counts_of(system, m, part)]
-    if applies(system, "exact"):
-        yield "label", [{"label": label} for label in system["scores"][OVERALL]["labels"]]
-        yield "slice", [{"slice": name} for name in system["slices"]]
+    yield "label", [{"label": label} for label in system["scores"][OVERALL]["labels"]]
+    yield "slice", [{"slice": name} for name in system["slices"]]
 
 
 def _row(system: Mapping[str, Any], by: str, row: Mapping[str, Any]) -> tuple[str, str, Mapping[str, float]]:

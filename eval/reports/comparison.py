@@ -85,7 +85,7 @@ def _exact_contrasts(
 ) -> Iterator[tuple[str, list[dict[str, Any]]]]:
     """By label and by kind of mention."""
     names, first = [system["name"] for system in systems], systems[0]
-    rivals = [n for n in range(1, len(systems)) if applies(first, "exact") and applies(systems[n], "exact")]
+    rivals = range(1, len(systems))
     labels = sorted({label for system in systems for label in system["scores"][OVERALL]["labels"]})
     for by, count, values in (("label", _label_counts, labels), ("slice", slice_counts, first["slices"])):
         rows = _by_source(documents, count) if rivals else []

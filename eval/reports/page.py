@@ -37,7 +37,7 @@ def comparison_page(comparison: Mapping[str, Any], reports: Sequence[Report]) ->
             colours=dict(zip(names, _colours(reports), strict=True)),
             split=describe_split(systems),
             overall=OVERALL,
-            has_mentions=any(counts_of(system, "exact") for system in systems),
+            has_mentions=bool(counts_of(systems[0], "exact")),
             judged=JUDGED,
             signed=signed,
             differences={name: difference_charts(comparison, name) for name in names[1:]},

@@ -96,13 +96,10 @@ def read_summary(folder: Path) -> dict[str, Any]:
 
 
 def applies(summary: Mapping[str, Any], measure: str) -> bool:
-    """A system that gives no codes is not scored on codes, nor one that only ranks a document's codes on mentions."""
+    """A system that gives no codes is not scored on them."""
     scores = summary["scores"][OVERALL]
-    given = {name for name, counts in scores["measures"].items() if counts["tp"] + counts["fp"]}
-    ranks = bool(scores.get("map"))
-    if measure == "map":
-        return ranks or "with_codes" in given
-    return "with_codes" in given if "codes" in measure else "exact" in given or not ranks
+    coded = scores["measures"].get("with_codes", {"tp": 0, "fp": 0})
+    return ("codes" not in measure and measure != "map") or bool(coded["tp"] + coded["fp"] or scores.get("map"))
 
 
 def check_report_target(folder: Path, run: str, force: bool) -> None:

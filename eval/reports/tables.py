@@ -169,7 +169,7 @@ def _errors(systems: Systems) -> Iterator[ResultTable]:
         for facet, values in systems[0]["failures"].items()
         for value in values
     ]
-    if any(counts_of(system, "exact") for system in systems):
+    if counts_of(systems[0], "exact"):
         yield ResultTable(
             "Errors", ["Kind or label", *(prefix + s["name"] for prefix in columns for s in systems)], rows
         )
@@ -190,7 +190,7 @@ def _labels(systems: Systems) -> Iterator[ResultTable]:
 
 
 def _slices(systems: Systems) -> ResultTable:
-    counts: list[Mapping[str, Any]] = [system["slices"] if applies(system, "exact") else {} for system in systems]
+    counts = [system["slices"] for system in systems]
     # What was "seen in training" differs between systems that were trained on different documents.
     gold = {
         name: " / ".join(dict.fromkeys(str(gold_size(its[name])) for its in counts if name in its))
