@@ -1,8 +1,9 @@
 """Records into each output format. What is written appears whole or not at all."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Literal, Self, TextIO, cast, get_args
 
@@ -13,9 +14,11 @@ from clintag.corpus.formats.notes import is_table
 from clintag.corpus.formats.records import Record
 from clintag.corpus.formats.tables import writers as sheets
 from clintag.corpus.work import work_folder
-from clintag.render.notes import notes_page, print_note, print_patient
+from clintag.render.notes import print_note, print_patient
 from clintag.render.records import as_document
-from clintag.render.rows import Layout, column_types, table_rows
+from clintag.render.review.page import review_page
+from clintag.render.review.sheet import PageLayout
+from clintag.render.rows import Layout, Per, column_types, table_rows
 from clintag.render.terminal import output_console, standard_output
 
 Format = Literal["table", "jsonl", "csv", "tsv", "xlsx", "parquet", "html", "brat", "cantemist"]
@@ -36,10 +39,18 @@ class Output:
     layout: Layout = "mention"
     keep: tuple[str, ...] = ()
     force: bool = False
+    # What was asked for, if anything. A table's rows are then mentions, but the page's are tumours.
+    per: Per | None = None
 
     @classmethod
     def choose(
-        cls, format: Format | None, path: Path | None, layout: Layout, keep: tuple[str, ...], force: bool
+        cls,
+        format: Format | None,
+        path: Path | None,
+        layout: Layout,
+        keep: tuple[str, ...],
+        force: bool,
+        per: Per | None,
     ) -> Self:
         extension = path.suffix.lower()[1:] if path else "table"
         if not format and extension not in (*get_args(Format), ""):
@@ -53,11 +64,15 @@ class Output:
             raise ClintagError("The table format is for the terminal. Drop --out, or write .csv or .html.")
         if layout == "patient" and chosen in _FOLDERS:
             raise ClintagError(f"The {chosen} format holds no patients. Drop --patient-column, or write a table.")
-        return cls(chosen, path, layout, keep, force)
+        return cls(chosen, path, layout, keep, force, per)
 
     @property
     def needs_text(self) -> bool:
-        return self.format in (*_FOLDERS, "html") and self.layout != "patient"
+        return self.format in (*_FOLDERS, "html")
+
+    @property
+    def _page_layout(self) -> PageLayout:
+        return "patient" if self.layout == "patient" else "mention" if self.per == "mention" else "tumour"
 
     def check(self, inputs: dict[str, Path], also_read: Sequence[Path] = ()) -> None:
         """Refuse before the work what would be refused after it. `inputs` are the notes, tables or corpora."""
@@ -91,28 +106,41 @@ class Output:
             refuse_overwrite(folder / f"{name}.ann", self.force)
 
     def write(
-        self, records: Iterable[Record], model: str, scratch: Path | None = None, labels: Sequence[str] = ()
+        self,
+        records: Iterable[Record],
+        model: str,
+        scratch: Path | None = None,
+        labels: Sequence[str] = (),
+        descriptions: Mapping[str, str] = {},
     ) -> None:
+        write_text = partial(self._write_text, records, model, labels, descriptions)
         if not (self.path and scratch):
-            self._write_text(records, model, standard_output())
+            write_text(standard_output())
         elif self.format in _FOLDERS:
             tagged = (as_document(record) for record in records if not record["error"])
             write_folder(tagged, self.path, self.force, model, self.format == "cantemist", scratch, labels=labels)
         else:
-            with replacing(self.path, scratch) as partial:
+            with replacing(self.path, scratch) as unfinished:
                 types = column_types(self.layout, self.keep)
                 if self.format == "xlsx":
-                    sheets.write_workbook(self._rows(records), types, partial, scratch)
+                    sheets.write_workbook(self._rows(records), types, unfinished, scratch)
                 elif self.format == "parquet":
-                    sheets.write_parquet(self._rows(records), types, partial)
+                    sheets.write_parquet(self._rows(records), types, unfinished)
                 else:
                     # Without a byte-order mark, Excel reads a CSV file's accents wrongly.
-                    with partial.open(
+                    with unfinished.open(
                         "w", encoding="utf-8-sig" if self.format == "csv" else "utf-8", newline=""
                     ) as file:
-                        self._write_text(records, model, file)
+                        write_text(file)
 
-    def _write_text(self, records: Iterable[Record], model: str, file: TextIO) -> None:
+    def _write_text(
+        self,
+        records: Iterable[Record],
+        model: str,
+        labels: Sequence[str],
+        descriptions: Mapping[str, str],
+        file: TextIO,
+    ) -> None:
         if self.format == "table":
             console, show = output_console(), print_patient if self.layout == "patient" else print_note
             for record in records:
@@ -121,7 +149,7 @@ class Output:
             for record in records:
                 file.write(json.dumps({k: v for k, v in record.items() if k != "origin"}, ensure_ascii=False) + "\n")
         elif self.format == "html":
-            file.writelines(notes_page(records, model))
+            file.writelines(review_page(records, self._page_layout, self.keep, model, labels, descriptions))
         else:
             separator = "," if self.format == "csv" else "\t"
             sheets.write_delimited(self._rows(records), column_types(self.layout, self.keep), file, separator)

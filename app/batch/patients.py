@@ -17,8 +17,9 @@ _MERGED = ("id", "patient", "date", "status", "error", "reportable", "tumours", 
 
 
 def for_merging(record: Record) -> str:
-    """What merging needs of a note's record, as one line."""
-    return json.dumps({**{name: record[name] for name in _MERGED}, "review_reason": review_reason(record)})
+    """What merging needs of a note's record, as one line. A record with its text keeps that and its mentions."""
+    names = (*_MERGED, "text", "mentions") if "text" in record else _MERGED
+    return json.dumps({**{name: record[name] for name in names}, "review_reason": review_reason(record)})
 
 
 def patient_records(
@@ -70,6 +71,7 @@ def _patient_record(records: list[Record], descriptions: Mapping[str, str]) -> R
         "review_reason": _joined([*(record["review_reason"] for record in records), *doubts, _undated(records)]),
         "model": records[0]["model"],
         "columns": _kept(records),
+        **({"reports": records} if "text" in records[0] else {}),
     }
 
 

@@ -82,7 +82,8 @@ def tag_inputs(inputs: Sequence[Path], columns: Columns, choice: ModelChoice, ou
     def write(records: Iterable[Record], scratch: Path | None = None) -> None:
         if output.layout == "patient":
             records = merged(records, _loaded(choice).descriptions, scratch)
-        output.write(tally.verdicts(records), model, scratch, read_manifest(choice.folder)["labels"])
+        descriptions = _loaded(choice).descriptions if output.format == "html" else {}
+        output.write(tally.verdicts(records), model, scratch, read_manifest(choice.folder)["labels"], descriptions)
 
     if not output.path:
         write(tally.records(_tagged(batches, choice, output.needs_text, jobs)))

@@ -53,7 +53,7 @@ def tag(
 
     columns = Columns(text_column, id_column, tuple(dict.fromkeys(keep or ())), sheet, patient_column, date_column)
     layout = choose_layout(per, bool(patient_column), bool(date_column))
-    output = Output.choose(format, out, layout, columns.keep, force)
+    output = Output.choose(format, out, layout, columns.keep, force, per)
     if output.format == "parquet":
         extras.require("pyarrow")
     terminologies = tuple(terminology or (() if model else _fetched_terminology(data)))

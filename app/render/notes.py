@@ -1,7 +1,7 @@
-"""A tagged note, or a patient, for people: on the terminal, on a page, in a notebook."""
+"""A tagged note, or a patient, for people: on the terminal and in a notebook."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -35,7 +35,7 @@ def print_note(record: Record, console: Console) -> None:
 
 
 def print_patient(record: Record, console: Console) -> None:
-    _print_tumours(record, _patient_title(record), console)
+    _print_tumours(record, patient_title(record), console)
     _print_lines(_patient_lines(record), console)
 
 
@@ -49,13 +49,6 @@ def _print_lines(lines: Iterable[str], console: Console) -> None:
         console.print(inert(line), markup=False)
 
 
-def notes_page(records: Iterable[Record], model: str) -> Iterator[str]:
-    from clintag.eval.reports.page import templates
-
-    views = (_note_view(record) if "mentions" in record else _patient_view(record) for record in records)
-    return templates().get_template("notes.html").generate(notes=views, model=model)
-
-
 @dataclass(frozen=True)
 class Highlighted:
     document: Document
@@ -64,7 +57,7 @@ class Highlighted:
         from clintag.eval.reports.page import templates
 
         note = _note_view({**as_record(self.document), "text": self.document.text})
-        return templates().get_template("note.html").render(note=note, alone=True)
+        return templates().get_template("note.html").render(note=note)
 
 
 def mention_table(record: Record) -> ResultTable:
@@ -109,8 +102,9 @@ def _note_view(record: Record) -> dict[str, Any]:
 
     document = as_document(record)
     return {
-        **_tumours_view(record),
         "title": record["id"],
+        "verdict": tumour_lines(record),
+        "tumours": [tumour_table(record), evidence_table(record)],
         "summary": summary_lines(record),
         "pieces": pieces(document.text, document.mentions, 0, len(document.text)),
         "caption": _caption,
@@ -118,15 +112,7 @@ def _note_view(record: Record) -> dict[str, Any]:
     }
 
 
-def _patient_view(record: Record) -> dict[str, Any]:
-    return {**_tumours_view(record), "title": _patient_title(record), "summary": _patient_lines(record)}
-
-
-def _tumours_view(record: Record) -> dict[str, Any]:
-    return {"verdict": tumour_lines(record), "tumours": [tumour_table(record), evidence_table(record)]}
-
-
-def _patient_title(record: Record) -> str:
+def patient_title(record: Record) -> str:
     return f"Patient {record['patient']}" if record["patient"] else f"No patient, note {record['notes'][0]}"
 
 

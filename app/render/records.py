@@ -8,6 +8,7 @@ from clintag.corpus.document import Document
 from clintag.corpus.errors import ClintagError
 from clintag.corpus.formats.notes import Note
 from clintag.corpus.formats.records import Record, from_record, to_record, tumour_record
+from clintag.corpus.reader import TOO_LONG
 from clintag.pipeline import Model
 
 
@@ -24,7 +25,7 @@ def tag_notes(model: Model, notes: Sequence[Note], with_text: bool = False) -> l
             "model": model.name,
             "columns": note.columns,
             "origin": note.origin,
-            **({"text": "" if tagged.error else tagged.text} if with_text else {}),
+            **({"text": "" if note.error or tagged.error == TOO_LONG else note.text} if with_text else {}),
         }
         for note, tagged in zip(notes, model.annotate(documents), strict=True)
     ]

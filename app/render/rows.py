@@ -11,7 +11,7 @@ Per = Literal["mention", "document", "tumour"]
 Layout = Literal[Per, "patient"]
 OF_TUMOURS = ("tumour", "patient")
 
-_MENTION: dict[str, type] = {
+MENTION: dict[str, type] = {
     **{"start": int, "end": int, "text": str, "label": str, "confidence": float},
     **{"code": str, "description": str, "histology": str, "behaviour": str, "grade": str, "finer": bool},
     **{"code_confidence": float, "needs_review": bool, "review_reason": str, "candidates": str},
@@ -21,7 +21,7 @@ _DOCUMENT: dict[str, type] = {
     **{"mentions": int, "affirmed": str, "historical": str, "uncertain": str, "negated": str, "family": str},
     **{"unknown": str, "review": str, "positive_nodes": bool, "needs_review": int, "review_reason": str},
 }
-_TUMOUR: dict[str, type] = {
+TUMOUR: dict[str, type] = {
     **{"reportable": str, "topography": str, "topography_description": str, "laterality": str},
     **{"morphology": str, "morphology_description": str, "grade": str},
     **{"stage_prefix": str, "t": str, "n": str, "m": str, "nodes": str},
@@ -30,10 +30,10 @@ _TUMOUR: dict[str, type] = {
 _OUTCOME: dict[str, type] = {"status": str, "error": str, "model": str}
 # A column that is added to a layout goes last, since some readers count columns.
 _COLUMNS: dict[Layout, dict[str, type]] = {
-    "mention": {"id": str, **_MENTION, **_OUTCOME},
+    "mention": {"id": str, **MENTION, **_OUTCOME},
     "document": {"id": str, **_DOCUMENT, **_OUTCOME, "reportable": str},
-    "tumour": {"id": str, **_TUMOUR, **_OUTCOME},
-    "patient": {"patient": str, "first_date": str, "notes": str, **_TUMOUR, **_OUTCOME},
+    "tumour": {"id": str, **TUMOUR, **_OUTCOME},
+    "patient": {"patient": str, "first_date": str, "notes": str, **TUMOUR, **_OUTCOME},
 }
 
 
@@ -66,8 +66,8 @@ def table_rows(record: Record, layout: Layout) -> Iterator[Record]:
         own = [_mention_cells(each) for each in record["mentions"]] or [_review_cells(record)]
     else:
         own = [_document_cells(record)] if layout == "document" else _tumour_rows(record)
-    # The record's `mentions` is a list, and the column of that name is a count.
-    shared: Record = {**record, "mentions": None}
+    # The record's `mentions` is a list, and the column of that name is a count. Its `text` is no mention's.
+    shared: Record = {**record, "mentions": None, "text": None}
     for cells in own:
         row = shared | cells
         if layout == "patient":

@@ -4,7 +4,7 @@ import datetime
 import json
 import logging
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -15,22 +15,30 @@ from clintag.corpus.formats.notes import Columns, Note, find_inputs, stream_note
 from clintag.corpus.formats.tables import SUFFIXES, Table, column_key, open_table
 
 _FIELDS = ("topography", "morphology", "laterality", "grade", "t", "n", "m", "nodes")
-_COLUMNS = ("id", "reportable", "tumours", *_FIELDS, "also_accepted", "tnm", "patient_id", "date", "patient_tumours")
+# The review page adds two columns: what a coder did with the row, if anything, and which of the page's rows it is.
+REVIEWED, REVIEW_KEY = "reviewed", "review_key"
+_COLUMNS = (
+    *("id", "reportable", "tumours", *_FIELDS, "also_accepted", "tnm", "patient_id", "date", "patient_tumours"),
+    *("status", "needs_review", REVIEWED, REVIEW_KEY),
+)
 _MENTION_COLUMNS = {"mentions", "entities", "spans", "start"}
 _TEXT_NAMES = ("text", "texto", "informe", "texte")
 _VERDICTS = dict.fromkeys(("yes", "true", "si", "oui", "1"), True) | dict.fromkeys(("no", "false", "non", "0"), False)
+_T, _N = r"[0-4](?:mic?|[a-e]\d?)?", r"[0-3](?:mic?|[a-c])?"
 _STAGE = {
-    "t": r"T?(is|a|x|[0-4](?:mi|[a-e]\d?)?)",
-    "n": r"N?(x|[0-3](?:mi|[a-c])?)",
-    "m": r"M?(x|[01][a-d]?)",
+    "t": rf"T?(is|a|x|{_T}(?:[-/]{_T})?)",
+    "n": rf"N?(x|\+|{_N}(?:[-/]{_N})?)",
+    "m": r"M?(x|\+|[01][a-d]?(?:[-/]1)?)",
 }
-# By field: the ways to write it, its official form, and an example.
-_FORMS = {
+CHOICES = {"laterality": ("left", "right", "bilateral"), "grade": tuple("1234"), "nodes": ("positive", "negative")}
+# By field: the ways to write it, its official form, and an example. The review page checks what is typed by these too.
+FORMS = {
     "topography": (r"C(\d\d)\.?(\d?)", r"C\1.\2", "C50.4"),
     "morphology": (r"(?:M-?)?([89]\d{3})/?([0-3])\d?", r"\1/\2", "8500/3, in a column formatted as text"),
-    "laterality": (r"(left|right|bilateral)", r"\1", "left, right or bilateral"),
-    "grade": (r"G?([1-4])", r"\1", "1, 2, 3 or 4"),
-    "nodes": (r"(positive|negative)", r"\1", "positive or negative"),
+    **{
+        name: (rf"(?:G(?=\d))?({'|'.join(values)})", r"\1", f"{', '.join(values[:-1])} or {values[-1]}")
+        for name, values in CHOICES.items()
+    },
     **{
         name: (rf"[cpyr]*{form}\s*(?:\(.*\))?", rf"{name.upper()}\1", f"{name.upper()}1")
         for name, form in _STAGE.items()
@@ -78,7 +86,10 @@ def read_gold_tumours(path: Path, notes: Path | None, columns: Columns) -> list[
     given = _notes_by_id(notes, columns) if notes else None
     reports: dict[str, GoldReport] = {}
     counts: dict[str, int] = {}
+    unreviewed = _unreviewed(table, roles)
     for number, row in table.records(roles):
+        if row["id"] in unreviewed:
+            continue
         with _at(path, number):
             earlier = reports.get(row["id"])
             report = _report(row, given, earlier)
@@ -86,9 +97,13 @@ def read_gold_tumours(path: Path, notes: Path | None, columns: Columns) -> list[
             if report.patient and count is not None and counts.setdefault(report.patient, count) != count:
                 raise ClintagError("patient_tumours differs from this patient's earlier row. Give them one number.")
             reports[report.id] = report
+    if unreviewed and not reports:
+        raise ClintagError(f"{path}: no report in it is reviewed. Accept or correct a report's rows, and save again.")
     if not reports:
         raise ClintagError(f"{path}: no rows in it. Give a header and a tumour a row.")
-    if given and (unscored := len(given) - len(reports)):
+    if unreviewed:
+        log.warning("%s: %d reports are not reviewed, or only in part, and are not scored.", path, len(unreviewed))
+    if given and (unscored := len(given) - len(reports) - len(unreviewed)) > 0:
         log.warning("%s: %d notes have no row in the gold, and are not scored.", notes, unscored)
     return [report._replace(patient_tumours=counts.get(report.patient)) for report in reports.values()]
 
@@ -103,6 +118,19 @@ def _require_columns(table: Table, found: set[str], notes: Path | None) -> None:
         raise ClintagError(f"{table.path}: no tumours in it. Add the columns topography, morphology and reportable.")
     if "text" not in found and not notes:
         raise ClintagError(f"{table.path}: no column is named text. Give the reports that were tagged with --notes.")
+
+
+def _unreviewed(table: Table, roles: Mapping[str, Sequence[str]]) -> set[str]:
+    """In a table of the review page, the reports that nobody looked at, and those with a row that still waits.
+
+    Their rows are the model's own, and as gold they would flatter it.
+    """
+    if not {REVIEWED, REVIEW_KEY} <= set(table.places_of(roles)):
+        return set()
+    rows = [row for _, row in table.records(roles)]
+    undecided = [row for row in rows if not row[REVIEWED]]
+    waiting = {row["id"] for row in undecided if _VERDICTS.get(column_key(row.get("needs_review", "")))}
+    return waiting | ({row["id"] for row in undecided} - {row["id"] for row in rows if row[REVIEWED]})
 
 
 def _notes_by_id(notes: Path, columns: Columns) -> dict[str, Note]:
@@ -125,7 +153,7 @@ def _report(row: dict[str, str], notes: Mapping[str, Note] | None, earlier: Gold
     """The report as far as this row, which may be one of several."""
     if not row["id"]:
         raise ClintagError("the id is empty. Give the id of the report.")
-    text = row.get("text", "") if notes is None else _text(row["id"], notes)
+    text = row.get("text", "") if notes is None else _text(row, notes)
     if not earlier:
         if notes is None and not text:
             raise ClintagError("the text is empty. Add it, or give the reports with --notes.")
@@ -135,11 +163,12 @@ def _report(row: dict[str, str], notes: Mapping[str, Note] | None, earlier: Gold
     return earlier._replace(tumours=earlier.tumours + _tumours(row))
 
 
-def _text(name: str, notes: Mapping[str, Note]) -> str:
+def _text(row: Mapping[str, str], notes: Mapping[str, Note]) -> str:
     # An id that starts like a formula was written after an apostrophe.
-    if not (note := notes.get(name) or notes.get(name.removeprefix("'"))):
+    if not (note := notes.get(row["id"]) or notes.get(row["id"].removeprefix("'"))):
         raise ClintagError("no note has this row's id. Check that a spreadsheet has not changed it, as 007 to 7.")
-    if note.error:
+    # A note that failed when it was tagged has been coded from elsewhere. Without its text it counts as check.
+    if note.error and row.get("status") != "failed":
         raise ClintagError(f"its note, {note.origin}, cannot be read: {note.error}")
     return note.text
 
@@ -186,7 +215,7 @@ def _split_stage(tnm: str) -> dict[str, str]:
 
 
 def _official(field: str, cell: str) -> str:
-    form, official, example = _FORMS[field]
+    form, official, example = FORMS[field]
     if not (match := re.fullmatch(form, cell.lower(), re.IGNORECASE)):
         raise ClintagError(f"the value of {field} cannot be read. Write it as {example}, or leave it empty.")
     return match.expand(official).removesuffix(".")

@@ -1,7 +1,6 @@
 """The shipped model from end to end."""
 
 import csv
-import html
 from dataclasses import asdict
 from pathlib import Path
 
@@ -72,7 +71,7 @@ def test_a_note_in_an_unsure_language_is_tagged_for_review(model):
 def test_every_format_gives_the_reason_for_review(cli, format, per):
     Path("note.txt").write_text("Revisión del CDI.")
     ran = cli("tag", "note.txt", "--format", format, "--per", per, *(["--out", "out"] if format == "brat" else []))
-    shown = Path("out/note.ann").read_text() if format == "brat" else html.unescape(ran.out)
+    shown = Path("out/note.ann").read_text() if format == "brat" else ran.out
     assert "may mean carcinoma ductal infiltrante" in shown
     assert "8500/3" in shown
 

@@ -15,6 +15,7 @@ import clintag
 from clintag.batch import run
 from clintag.batch.journal import Journal
 from clintag.corpus.formats import notes
+from tests.app.test_review import page_data
 from tests.samples import NOTE, corpus, spans
 
 ENGLISH = "The biopsy showed an adenocarcinoma of the colon and it was removed."
@@ -168,8 +169,8 @@ def test_a_row_a_document(tag):
 def test_markup_in_a_note_stays_text(tag):
     Path("note.txt").write_text(NOTE + " <img src=x>")
     page = tag("note.txt", "--format", "html").out
-    assert "&lt;img src=x&gt;" in page
-    assert "8000/6 NEGATED" in page
+    assert "<img" not in page
+    assert page_data(page)["cases"][0]["notes"][0]["text"].endswith("<img src=x>")
 
 
 @pytest.fixture

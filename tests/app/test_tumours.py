@@ -73,10 +73,8 @@ def test_a_row_a_document_gains_its_last_column(cli, reports):
 
 def test_tumours_come_first_for_people_and_are_in_jsonl(cli):
     name = table(("<b>1", "<i>", "", BREAST))
-    shown, page = cli("tag", name).out, cli("tag", name, "--format", "html").out
+    shown = cli("tag", name).out
     assert shown.index("8500/3") < shown.index("Reportable: yes") < shown.index("Mentions")
-    assert page.index("Tumours") < page.index("Evidence") < page.index("Mentions")
-    assert "Patient &lt;i&gt;" in cli("tag", name, *BY_PATIENT, "--format", "html").out
     assert "Patient <i>" in cli("tag", name, *BY_PATIENT).out
     (record,) = cli("tag", name, "--format", "jsonl").records
     assert (record["reportable"], record["tumours"][0]["morphology"]) == ("yes", "8500/3")

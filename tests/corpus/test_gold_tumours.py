@@ -39,6 +39,37 @@ def test_a_table_as_a_coder_types_it_with_its_notes_apart(tmp_path):
     assert (first.text, second.tumours) == ("Mama y colon.", ())
 
 
+def test_every_stage_that_tag_writes_is_gold(tmp_path):
+    gold = saved(tmp_path, "g.csv", "id,text,reportable,t,n,m\na,x,yes,T1-2,N+,M0-1\nb,y,yes,T1mic,N1a-2,M+\n")
+    stages = [report.tumours[0].tumour for report in read_gold_tumours(gold, None, Columns())]
+    assert stages == [Tumour(t="T1-2", n="N+", m="M0-1"), Tumour(t="T1mic", n="N1a-2", m="M+")]
+
+
+def test_of_the_review_pages_table_only_the_reports_reviewed_to_the_end_are_gold(tmp_path, caplog):
+    rows = [
+        "whole,x,yes,C50.4,False,corrected,k",
+        "whole,x,no,C44.5,False,,k",
+        "removed,x,no,,False,removed,k",
+        "unseen,x,yes,C18.7,False,,k",
+        "begun,x,yes,C18.7,False,accepted,k",
+        "begun,x,check,C61.9,True,,k",
+    ]
+    header = "id,text,reportable,topography,needs_review,reviewed,review_key\n"
+    reports = read_gold_tumours(saved(tmp_path, "g.csv", header + "\n".join(rows)), None, Columns())
+    assert [(report.id, len(report.tumours)) for report in reports] == [("whole", 1), ("removed", 0)]
+    assert "2 reports are not reviewed" in caplog.text
+    with pytest.raises(ClintagError, match="no report in it is reviewed"):
+        read_gold_tumours(saved(tmp_path, "g.csv", header + rows[3]), None, Columns())
+
+
+def test_a_note_that_failed_may_be_coded_from_elsewhere(tmp_path):
+    notes = saved(tmp_path, "notes.csv", "id,text\na1,#REF!\nb1,Un pólipo sin displasia.\n")
+    (report,) = read_gold_tumours(saved(tmp_path, "g.csv", "id,reportable,status\na1,yes,failed\n"), notes, Columns())
+    assert (report.text, len(report.tumours)) == ("", 1)
+    with pytest.raises(ClintagError, match="cannot be read"):
+        read_gold_tumours(saved(tmp_path, "g.csv", "id,reportable,status\na1,yes,tagged\n"), notes, Columns())
+
+
 @pytest.mark.parametrize(
     ("name", "content", "words"),
     [

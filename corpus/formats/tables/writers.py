@@ -12,8 +12,8 @@ from typing import Any, TextIO
 from clintag.corpus.errors import ClintagError
 from clintag.corpus.formats.records import Record
 
-_FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
-_NUMBER = re.compile(r"-\d+([.,]\d+)?")
+# How a formula starts. A negative number is none.
+FORMULA = re.compile(r"(?!-\d+(?:[.,]\d+)?$)(?:\s*[=+\-@]|[\t\r])")
 _CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _SHEET_ROWS = 1_048_575
 _SHEET_CELL = 32_767
@@ -28,7 +28,7 @@ def write_delimited(rows: Iterable[Record], types: Mapping[str, type], file: Tex
 
 def _as_inert_text(value: object) -> object:
     """A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first."""
-    return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) and not _NUMBER.fullmatch(value) else value
+    return f"'{value}" if isinstance(value, str) and FORMULA.match(value) else value
 
 
 def write_workbook(rows: Iterable[Record], types: Mapping[str, type], path: Path, scratch: Path) -> None:
