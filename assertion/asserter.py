@@ -40,9 +40,11 @@ class Asserter:
             place = note.place_of(mention.start, mention.end)
             assessed = staging.with_own_stage(document.text, place.assess(mention), stages, cues)
             mentions.append(assessed if assessed.stage and assessed.stage.m else self._checked(assessed, place))
-        mentions = staging.with_stage_in_situ(mentions, stages, note)
-        mentions = staging.with_lone_m_doubted(mentions, stages, note)
+        if stages:
+            mentions = staging.with_lone_m_doubted(staging.with_stage_in_situ(mentions, stages, note), stages, note)
         findings = nodes.findings_in(note, mentions, stages)
+        if not (stages or findings):
+            return replace(document, mentions=tuple(mentions), staging=())
         stated = (*staging.stated(document.text, stages, mentions), *nodes.stated(findings))
         own = sorted(each for each in stated if note.place_of(each.start, each.end).subject != "family")
         return replace(document, mentions=tuple(nodes.with_nodes(mentions, findings, note)), staging=tuple(own))

@@ -3,13 +3,16 @@
 import re
 from bisect import bisect_right
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from clintag.corpus.text.cues import CueList
 from clintag.corpus.text.tokens import words
 
-_TICKED = r"[(\[] {0,3}[xX×*✓✔✗✘√] {0,3}[)\]]|[☒☑⊠✓✔✗✘■]|(?<!\w)_{1,4} ?[xX] ?_{1,4}(?!_)"
-_BOX = re.compile(rf"(?P<ticked>{_TICKED})|[(\[][ _]{{0,4}}[)\]]|[☐□▢◻❏❑⬜]|(?P<blank>(?<!_)_{{2,8}}(?!_))")
+_TICKS, _EMPTY = "☒☑⊠✓✔✗✘■", "☐□▢◻❏❑⬜"
+_TICKED = rf"[(\[] {{0,3}}[xX×*✓✔✗✘√] {{0,3}}[)\]]|[{_TICKS}]|(?<!\w)_{{1,4}} ?[xX] ?_{{1,4}}(?!_)"
+_BOX = re.compile(rf"(?P<ticked>{_TICKED})|[(\[][ _]{{0,4}}[)\]]|[{_EMPTY}]|(?P<blank>(?<!_)_{{2,8}}(?!_))")
+# Looking for a box's first character is ten times as quick as looking for a box.
+_BOX_START = re.compile(rf"[(\[_{_TICKS}{_EMPTY}]")
 _LINE = re.compile(r"[^\r\n]+")
 _NUMBERING = re.compile(r"\W*(\w{1,3}[.)]\W*)?")
 _CELL_END = re.compile(r"[\r\n\t]|  ")
@@ -37,11 +40,15 @@ class Options:
     """A note's printed options, each with its box."""
 
     def __init__(self, text: str) -> None:
-        lines = _LINE.finditer(text) if _BOX.search(text) else ()
-        options = [option for line in lines for option in _options_in(line[0], line.start())]
+        options = [option for line in _LINE.finditer(text) for option in _options_in(line[0], line.start())]
         # Ticks without any empty box are only bullets.
         self._options = [] if all(option.is_ticked for option in options) else options
         self._has_ticks = any(option.is_ticked for option in options)
+
+    @classmethod
+    def of(cls, text: str) -> Self | None:
+        """None if the note has no box, as most have none."""
+        return cls(text) if any(_BOX.match(text, each.start()) for each in _BOX_START.finditer(text)) else None
 
     def at(self, offset: int) -> Option | None:
         index = bisect_right(self._options, offset, key=lambda option: option.start) - 1

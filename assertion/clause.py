@@ -5,11 +5,11 @@ that ends its scope. The rules here add where a clause or a list ends.
 """
 
 from bisect import bisect_left, bisect_right
-from dataclasses import dataclass
 from functools import cached_property
 from itertools import compress
 from typing import NamedTuple
 
+from clintag.corpus.cache import cached
 from clintag.corpus.text.cues import Cue, CueList
 from clintag.corpus.text.tokens import Sentence, Tokens
 
@@ -21,6 +21,9 @@ _PHRASE_ENDS = ("phrase_end", "diagnosed")
 _CLAUSE_ENDS = (".", ",", ")", "clause_end", "conjunction")
 _CARRYING = (*VERBS, "adverbs", "'", "evidence")
 _IN_A_SUBJECT = ("", "definite", "'", "-", "within", "place", "uncertainty", "adverbs", "participles")
+_MISTAKABLE = frozenset((*NEGATING, "condition"))
+_BACKWARD = ("alternative", "confirmed", "doubted", "denied", "negative_result")
+_SCOPED = frozenset((*NEGATING, *DOUBTING, *_BACKWARD, "zero_count"))
 # Cues that never affect another cue's scope.
 _PLAIN = frozenset(
     (
@@ -50,18 +53,13 @@ class Scope(NamedTuple):
     backward: bool = False
 
 
-@dataclass
 class CuedSentence:
     """A sentence's cues and scopes, computed lazily since most sentences hold no mention."""
 
-    text: str
-    of_note: Tokens
-    bounds: slice
-    cue_list: CueList
-
-    def __post_init__(self) -> None:
-        self.words = self.of_note.words[self.bounds]
-        self.start, self.end = self.of_note.starts[self.bounds.start], self.of_note.ends[self.bounds.stop - 1]
+    def __init__(self, text: str, of_note: Tokens, bounds: slice, cue_list: CueList) -> None:
+        self.text, self.of_note, self.bounds, self.cue_list = text, of_note, bounds, cue_list
+        self.words = of_note.words[bounds]
+        self.start, self.end = of_note.starts[bounds.start], of_note.ends[bounds.stop - 1]
 
     @cached_property
     def tokens(self) -> Sentence:
@@ -69,12 +67,12 @@ class CuedSentence:
 
     @cached_property
     def cues(self) -> list[Cue]:
-        return list(filter(self._is_real_cue, self.cue_list.find(self.words)))
+        return [cue for cue in self.cue_list.find(self.words) if cue.kind not in _MISTAKABLE or self._is_real_cue(cue)]
 
     @cached_property
     def kinds(self) -> list[str]:
         """For each token the kind of its cue; else the token itself if it is punctuation; else empty."""
-        kinds = ["" if word.isalnum() else word for word in self.words]
+        kinds = list(map(_mark, self.words))
         for kind, start, end in self.cues:
             kinds[start:end] = ["" if kind in _PLAIN else kind] * (end - start)
         # The comma of "2,5 cm" and the colon of "10:30" divide nothing.
@@ -87,7 +85,7 @@ class CuedSentence:
     def scopes(self) -> list[Scope]:
         scopes = []
         for cue in self.cues:
-            if cue.kind == "condition" and self.kinds[cue.start - 1] == ":":
+            if cue.kind not in _SCOPED or (cue.kind == "condition" and self.kinds[cue.start - 1] == ":"):
                 continue
             if cue.kind in (*NEGATING, *DOUBTING):
                 if self._ends_clause(cue):
@@ -98,12 +96,14 @@ class CuedSentence:
                 scopes.append(Scope(cue, range(cue.start - 1, cue.start), backward=True))
             if cue.kind in ("none", "condition") and (verb := self._verb_after(cue)):
                 scopes.append(Scope(cue, range(verb, self._forward_end(cue._replace(end=verb)))))
-            if cue.kind in ("alternative", "confirmed", "doubted", "denied", "negative_result"):
+            if cue.kind in _BACKWARD:
                 scopes.append(Scope(cue, self._backward(cue), backward=True))
             elif cue.kind == "zero_count" and not self._is_decimal(cue.end):
                 scopes += [Scope(cue, self._backward(cue), backward=True), Scope(cue, self._counted(cue))]
-        questions = (Cue("uncertainty", at, at + 1) for at, kind in enumerate(self.kinds) if kind == "?")
-        return scopes + [Scope(cue, self._asked(cue), backward=True) for cue in questions]
+        if "?" in self.kinds:
+            questions = (Cue("uncertainty", at, at + 1) for at, kind in enumerate(self.kinds) if kind == "?")
+            scopes += (Scope(cue, self._asked(cue), backward=True) for cue in questions)
+        return scopes
 
     @property
     def dangles(self) -> bool:
@@ -117,6 +117,10 @@ class CuedSentence:
 
     def quote(self, cue: Cue) -> str:
         return quote(self.text, self.of_note, self.bounds.start + cue.start, self.bounds.start + cue.end)
+
+    def offsets(self, start: int, end: int) -> tuple[int, int]:
+        """Where some of its tokens lie in the note's text."""
+        return self.of_note.starts[self.bounds.start + start], self.of_note.ends[self.bounds.start + end - 1]
 
     def tokens_under(self, start: int, end: int) -> tuple[int, int]:
         first, stop = self.bounds.start, self.bounds.stop
@@ -136,13 +140,13 @@ class CuedSentence:
     def opens_list(self) -> Cue | None:
         """The cue of a lead-in such as "No se observan:", which holds for the items below it."""
         last = len(self.words) - 1
-        for scope in self.scopes if self.words[last] != "." else ():
+        is_open = self.words[last] == ":" or (self.words[last] != "." and self.dangles)
+        for scope in self.scopes if is_open else ():
             cue = scope.cue
             if cue.kind in (*NEGATING, "uncertainty") and self.kinds[cue.start - 1] != ":":
                 reaches_colon = self.words[last] == ":" and not scope.backward and scope.tokens.stop >= last
                 names_nothing = self._past_verbs(cue) >= last + (self.words[last] != ":")
-                is_open = self.words[last] == ":" or self.dangles
-                if (names_nothing and is_open) or (reaches_colon and self._announces_items(cue)):
+                if names_nothing or (reaches_colon and self._announces_items(cue)):
                     return cue
         return None
 
@@ -319,7 +323,12 @@ class CuedSentence:
         return self.words[index : index + 1] in ([","], ["."]) and "".join(self.words[index + 1 : index + 2]).isdigit()
 
     def _is_term(self, kind: str, index: int) -> bool:
-        return self.cue_list.terms.holds(kind, [self.words[index]])
+        return self.cue_list.terms.kind_of(self.words[index]) == kind
+
+
+@cached(100_000)
+def _mark(word: str) -> str:
+    return "" if word.isalnum() else word
 
 
 def quote(text: str, tokens: Tokens, start: int, end: int) -> str:

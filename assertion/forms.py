@@ -13,7 +13,7 @@ _LONGEST_LEADER = 80
 _IN_A_NAME = ("", "definite", "place", "within", "'", "/", "(", ")", "evidence", "change", "list_end", "conjunction")
 
 
-def answer_to(sentence: CuedSentence, start: int, end: int) -> Answer | None:
+def answer_to(sentence: CuedSentence, start: int, end: int, has_boxes: bool) -> Answer | None:
     """The answer to a field that is about these tokens of the sentence."""
     # "HER2 en el carcinoma: negativo" and "Tamaño del tumor: 0" are about something else.
     if sentence.is_presupposed(start) or (start > 1 and sentence.kinds[start - 1] == "definite"):
@@ -21,10 +21,7 @@ def answer_to(sentence: CuedSentence, start: int, end: int) -> Answer | None:
     text, tokens, first = sentence.text, sentence.of_note, sentence.bounds.start
     for at in range(end, min(end + _LONGEST_TAIL, len(sentence.words)) + 1):
         place = _past_separator(text, tokens, first + at)
-        # The next line's boxes offer this field's answers only after a colon.
-        is_blank = place is not None and "_" in tokens.words[first + at : place]
-        choices = first + at if is_blank or (place is None and at < len(sentence.words)) else place
-        if choices is not None and (ticked := ticked_answer(text, tokens.starts[choices], sentence.cue_list.answers)):
+        if has_boxes and (ticked := _ticked(sentence, first + at, place)):
             return ticked
         if place is not None:
             return _answer_at(text, sentence, place)
@@ -33,14 +30,22 @@ def answer_to(sentence: CuedSentence, start: int, end: int) -> Answer | None:
     return None
 
 
+def _ticked(sentence: CuedSentence, at: int, place: int | None) -> Answer | None:
+    """The next line's boxes offer this field's answers only after a colon."""
+    tokens = sentence.of_note
+    is_blank = place is not None and "_" in tokens.words[at:place]
+    choices = at if is_blank or (place is None and at < sentence.bounds.stop) else place
+    return None if choices is None else ticked_answer(sentence.text, tokens.starts[choices], sentence.cue_list.answers)
+
+
 def _past_separator(text: str, tokens: Tokens, at: int) -> int | None:
     """Where an answer would start, if a field's name ends before this token."""
-    if at >= len(tokens):
+    if at >= len(tokens.words):
         return None
     if tokens.words[at : at + 3] in (["(", "-", ")"], ["(", "+", ")"]):
         return at
     gap, end = text[tokens.ends[at - 1] : tokens.starts[at]], at
-    if line_breaks(gap, 0, len(gap)):
+    if (gap in ("", " ") and tokens.words[at] not in _SEPARATORS) or line_breaks(gap, 0, len(gap)):
         return None
     while end < min(at + _LONGEST_LEADER, len(tokens)) and tokens.words[end] in _SEPARATORS:
         end += 1

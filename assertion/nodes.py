@@ -71,15 +71,18 @@ def _positive_stages(stages: Sequence[tnm.Written]) -> Iterator[NodeFinding]:
 
 
 def _in_words(note: CuedNote, mentions: Sequence[Mention]) -> Iterator[NodeFinding]:
-    after_nodes = False
-    for sentence in note.sentences:
-        terms = list(sentence.cue_list.nodes.find(sentence.words))
+    likely = note.numbers_with(note.cues.nodes.opener(_NODES))
+    last_with_nodes = -2
+    for number in sorted({*likely, *(number + 1 for number in likely)} - {len(note.sentences)}):
+        sentence = note.sentences[number]
+        terms = list(note.cues.nodes.find(sentence.words))
         has_nodes = any(term.kind in _NODES for term in terms)
-        if terms and (has_nodes or after_nodes):
+        if has_nodes or (terms and last_with_nodes == number - 1):
             first, last = (bisect_left(mentions, at, key=lambda m: m.start) for at in (sentence.start, sentence.end))
             tumours = [Cue("tumour", *sentence.tokens_under(m.start, m.end)) for m in mentions[first:last]]
             yield from _NodeSentence(note, sentence, terms, tumours).findings()
-        after_nodes = has_nodes
+        if has_nodes:
+            last_with_nodes = number
 
 
 @dataclass(frozen=True)
@@ -109,8 +112,9 @@ class _NodeSentence:
 
     def _clear_nodes(self) -> Cue | None:
         """The words that call nodes clear, or deny a tumour in them."""
+        results = self._of_kind("clear", *_INVOLVED) + self.tumours
         for node in self._of_kind(*_NODES):
-            for word in self._of_kind("clear", *_INVOLVED) + self.tumours:
+            for word in results:
                 is_near = _distance(node, word) <= _MOST_ADJECTIVES
                 if is_near and self._place(word).status.assertion == (
                     "affirmed" if word.kind == "clear" else "negated"
@@ -119,14 +123,14 @@ class _NodeSentence:
         return None
 
     def _finding(self, cue: Cue, result: str = "positive") -> NodeFinding:
-        start, end = self.sentence.tokens[cue.start].start, self.sentence.tokens[cue.end - 1].end
+        start, end = self.sentence.offsets(cue.start, cue.end)
         return NodeFinding(start, end, f"{self.sentence.quote(cue)}: positive nodes", result)
 
     def _of_kind(self, *kinds: str) -> list[Cue]:
         return [term for term in self.terms if term.kind in kinds]
 
     def _place(self, cue: Cue) -> Place:
-        return self.note.place_of(self.sentence.tokens[cue.start].start, self.sentence.tokens[cue.end - 1].end)
+        return self.note.place_of(*self.sentence.offsets(cue.start, cue.end))
 
     @cached_property
     def _roles(self) -> list[str]:

@@ -5,7 +5,7 @@ They follow ConText (Harkema et al. 2009), which extends NegEx from negation to 
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import pairwise
+from itertools import compress, pairwise
 from typing import NamedTuple
 
 from clintag.assertion.boxes import Answer, Options
@@ -17,6 +17,8 @@ from clintag.corpus.text.cues import Cue
 
 _NEARBY = 8
 _LINKS_TO_A_RELATIVE = ("of_relative", "place", "within", "(", ":")
+_OF_FAMILY = frozenset(("relative", "family_history", "of_a_relative", "whose_relative"))
+_OF_THE_PAST = frozenset(("history", "family_history", "long_ago"))
 _ASSERTIONS = {
     **dict.fromkeys((*NEGATING, "negative_result", "zero_count", "denied", "no"), "negated"),
     **dict.fromkeys((*DOUBTING, "doubted", "unsure", "unanswered", "request", "naming"), "uncertain"),
@@ -33,14 +35,14 @@ class Status(NamedTuple):
         return _ASSERTIONS.get(self.kind, "affirmed")
 
 
-@dataclass(frozen=True)
+@dataclass
 class Place:
     """A mention's tokens within their sentence. Cues inside the mention are part of its name, and do not count."""
 
     sentence: CuedSentence
     section: Section
     lead_in: Section
-    options: Options
+    options: Options | None
     start: int
     end: int
 
@@ -72,7 +74,9 @@ class Place:
     @cached_property
     def answer(self) -> Answer | None:
         """The answer to the field that the mention names or, failing that, what its box says."""
-        answer = answer_to(self.sentence, self.start, self.end)
+        answer = answer_to(self.sentence, self.start, self.end, has_boxes=bool(self.options))
+        if not self.options:
+            return answer
         option = self.options.at(self.sentence.tokens[self.start].start)
         # In "Metástasis: Sí ☒ No ☐" the box is the answer's, but one before the mention is its own.
         if not option or (answer and not option.box_leads):
@@ -89,9 +93,11 @@ class Place:
 
     @cached_property
     def relative(self) -> Cue | None:
-        if cue := self._last_before("relative", "family_history", "of_a_relative", "whose_relative"):
-            return cue
         kinds = self.sentence.kinds
+        if _OF_FAMILY.isdisjoint(kinds):
+            return None
+        if cue := self._last_before(_OF_FAMILY):
+            return cue
         for cue in self._after(2 * _NEARBY, "relative", "family_history", "of_a_relative"):
             is_linked = cue.kind == "of_a_relative" or kinds[cue.start - 1] in _LINKS_TO_A_RELATIVE
             if is_linked and not {",", "phrase_end", "conjunction"} & set(kinds[self.end : cue.start - 1]):
@@ -130,12 +136,13 @@ class Place:
 
     def _naming(self) -> Cue | None:
         """The name of a unit, a test or a syndrome that runs into the mention: "Unidad de Cáncer de Mama"."""
-        words, start = self.sentence.words, self.start
+        words, start, terms = self.sentence.words, self.start, self.sentence.cue_list.terms
         # In "panel de LMA/SMD", the second name stands where the first does.
         while start > max(self.start - _NEARBY, 1) and words[start - 1] in ("/", "-"):
             start -= 2
-        for first in range(max(start - _NEARBY, 0), start):
-            cue = self.sentence.cue_list.terms.at(words, first)
+        reach = max(start - _NEARBY, 0)
+        for first in compress(range(reach, start), map(terms.opener(("naming",)), words[reach:start])):
+            cue = terms.at(words, first)
             if cue and cue.kind == "naming" and cue.end > start:
                 return cue
         return None
@@ -198,14 +205,15 @@ class Place:
         return self.end - self.start == 1 or not is_marker
 
     def _past(self) -> Cue | None:
-        cue = self._last_before("history", "family_history", "long_ago")
         kinds = self.sentence.kinds
+        if _OF_THE_PAST.isdisjoint(kinds):
+            return None
         later = (
             c for c in self._after(_NEARBY, "long_ago") if not {",", "conjunction"} & set(kinds[self.end : c.start])
         )
-        return cue or next(later, None)
+        return self._last_before(_OF_THE_PAST) or next(later, None)
 
-    def _last_before(self, *kinds: str) -> Cue | None:
+    def _last_before(self, kinds: frozenset[str]) -> Cue | None:
         """The last such cue before the mention, unless a clause's end or a word for the patient follows it."""
         for cue in reversed([cue for cue in self.sentence.cues if cue.end <= self.start]):
             if cue.kind in kinds and not self._is_closed(cue):

@@ -5,20 +5,23 @@ It decides nothing. Where it finds the rules' answer unlikely, the mention goes 
 """
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from importlib.resources import files
-from math import exp
+from itertools import compress, repeat
+from math import exp, fsum
+from operator import add
 from typing import Self
 
-from clintag.assertion.clause import CuedSentence
 from clintag.assertion.place import Place
+from clintag.corpus.cache import cached
 from clintag.corpus.document import Mention
 
 ASSERTIONS = ("affirmed", "negated", "uncertain")
 
 # The distance bucket (zone) of each token, counted from the mention.
 _ZONES = "0112223333444444"
+_SIDED_ZONES = {side: [side + zone for zone in _ZONES] for side in "<>"}
 _STEM = 6
 # The rules' answer goes to review if it is less likely than this.
 _LEAST_LIKELY = 0.6
@@ -35,11 +38,12 @@ class SecondReader:
         return cls(json.loads(path.read_bytes())) if path.is_file() else None
 
     def checked(self, mention: Mention, place: Place) -> Mention:
-        *scores, relative = map(sum, zip(*filter(None, map(self.weights.get, features(place))), strict=True))
+        # An exact sum does not depend on the order of the set, and so not on the hash seed.
+        *scores, relative = map(fsum, zip(*filter(None, map(self.weights.get, features(place))), strict=True))
         odds = dict(zip(ASSERTIONS, map(exp, scores), strict=True))
         # A form leaves no doubt of its answer.
         if not place.answer and odds[mention.assertion] < _LEAST_LIKELY * sum(odds.values()):
-            other = max(odds.keys() - {mention.assertion}, key=odds.__getitem__)
+            other = max((each for each in odds if each != mention.assertion), key=odds.__getitem__)
             return mention.for_review(f"The rules read it as {mention.assertion}, but the wording may mean {other}.")
         if 1 / (1 + exp(relative if mention.subject == "patient" else -relative)) < _LEAST_LIKELY:
             return mention.for_review("It is not clear whether this is the patient's or someone else's.")
@@ -48,10 +52,16 @@ class SecondReader:
 
 def features(place: Place) -> set[str]:
     """The mention's context. Its own words are left out, and so is the rules' answer, which would be copied."""
-    before, after = range(place.start - 1, -1, -1), range(place.end, len(place.sentence.words))
+    words, kinds, start, end = place.sentence.words, place.sentence.kinds, place.start, place.end
+    before, after = slice(max(start - len(_ZONES), 0), start), slice(end, min(end + len(_ZONES), len(words)))
     answer = place.answer.kind if place.answer else ""
-    around = [f"under {place.section.kind}", f"after {place.lead_in.kind}", f"answered {answer}"]
-    return {"", *around, *_side(place.sentence, "<", before), *_side(place.sentence, ">", after)}
+    return {
+        *("", f"under {place.section.kind}", f"after {place.lead_in.kind}", f"answered {answer}"),
+        *_of_words("<", words[before][::-1], kinds[before][::-1]),
+        *_of_words(">", words[after], kinds[after]),
+        *_of_kinds(("<", *reversed(kinds[before]))),
+        *_of_kinds((">", *kinds[after])),
+    }
 
 
 def is_of_words(feature: str) -> bool:
@@ -59,17 +69,33 @@ def is_of_words(feature: str) -> bool:
     return feature.startswith(("<", ">"))
 
 
-def _side(sentence: CuedSentence, side: str, places: range) -> Iterator[str]:
-    """Unigrams, unigrams with their distance zone, and bigrams, of the words and cue kinds on one side."""
-    nearer = ""
+def _of_words(side: str, words: list[str], kinds: list[str]) -> list[str]:
+    """Unigrams, unigrams with their distance zone, and bigrams, of the words on one side, the nearest first."""
+    stems = list(map(_stem, words))
+    # What a user has declared to be no cue must not be read as one here.
+    if "pseudo" in kinds:
+        stems = ["" if kind == "pseudo" else stem for stem, kind in zip(stems, kinds, strict=True)]
+    unigrams = list(map(add, repeat(side), stems))
+    return [
+        *unigrams,
+        *map(add, _SIDED_ZONES[side], stems),
+        *map(" ".join, zip([side, *unigrams], stems, strict=False)),
+    ]
+
+
+@cached(20_000)
+def _of_kinds(side_and_kinds: tuple[str, ...]) -> list[str]:
+    """The like of the kinds of cue, where a run of one kind counts once."""
+    side, *kinds = side_and_kinds
+    found: list[str] = []
     path: list[str] = []
-    for zone, at in zip(_ZONES, places, strict=False):
-        word, kind = sentence.words[at], sentence.kinds[at]
-        # What a user has declared to be no cue must not be read as one here.
-        stem = "" if kind == "pseudo" else "#" if word.isdigit() else word[:_STEM]
-        yield from (f"{side}{stem}", f"{side}{zone}{stem}", f"{side}{nearer} {stem}")
-        if kind and [kind] != path[-1:]:
+    for zone, kind in compress(zip(_ZONES, kinds, strict=False), kinds):
+        if [kind] != path[-1:]:
             path.append(kind)
-            yield from (f":{side}{zone}{kind}", f":{side} {' '.join(path[-2:])}")
-        nearer = stem
-    yield f":{side}first {' '.join(path[:3])}"
+            found += f":{side}{zone}{kind}", f":{side} {' '.join(path[-2:])}"
+    return [*found, f":{side}first {' '.join(path[:3])}"]
+
+
+@cached(100_000)
+def _stem(word: str) -> str:
+    return "#" if word.isdigit() else word[:_STEM]

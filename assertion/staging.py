@@ -20,11 +20,13 @@ _LONE_M = "Nothing shows that this M is a TNM stage."
 
 def with_own_stage(text: str, mention: Mention, stages: Sequence[tnm.Written], cues: CueList) -> Mention:
     """A bare stage is a mention of metastasis, and its M decides. A tumour named with its stage keeps its status."""
-    held = _held(mention, stages)
-    rest = _outside(text, mention, held)
+    held = _held(mention, stages) if stages else ()
+    rest = _outside(text, mention, held) if held else text[mention.start : mention.end]
     if tnm.looks_like_a_stage(rest) or (held and tnm.has_unread_category(rest)):
         assertion = mention.assertion if _names_a_tumour(tnm.without_lookalikes(rest), cues) else "uncertain"
         return replace(mention, stage=TnmStage(is_valid=False), assertion=assertion).for_review(_UNREADABLE)
+    if not held:
+        return mention
     categories = [category for stage in held for category in stage.categories]
     own = [each for each in categories if mention.start < each.end and each.start < mention.end]
     # Without a T or an N, the M0 of "leucemia mieloide aguda M0" is a subtype.

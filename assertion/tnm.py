@@ -9,6 +9,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from clintag.corpus.cache import cached
 from clintag.corpus.document import TnmStage
 
 # After treatment, recurrent or at autopsy; then clinical, pathological, or by ultrasound or MRI.
@@ -73,6 +74,7 @@ def find_stages(text: str) -> Iterator[Written]:
             reached = written.end
 
 
+@cached(20_000)
 def looks_like_a_stage(text: str) -> bool:
     return len({letter.lower() for letter in _LOOKALIKE.findall(text)}) > 1
 

@@ -4,9 +4,9 @@ The phrases form an NFA, which is turned into a DFA lazily, word by word. `asser
 phrases are written.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from itertools import compress, count
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import partial
+from itertools import compress
 from typing import NamedTuple
 
 from clintag.corpus.cache import Cache, cached
@@ -21,39 +21,44 @@ class Cue(NamedTuple):
     end: int
 
 
-@dataclass(eq=False)
+# Twice as quick as calling Cue.
+_cue: Callable[[tuple[str, int, int]], Cue] = partial(tuple.__new__, Cue)
+
+
 class _Node:
     """An NFA state. A key is a word, "#" for any number, "_" for any word, or a prefix that ends in "*"."""
 
-    following: dict[str, list["_Node"]] = field(default_factory=dict)
-    prefixes: tuple[str, ...] = ()
-    # The kind of the phrase that ends here, after its rank: of equally long phrases, the last read wins.
-    ending: tuple[int, str] | None = None
+    __slots__ = ("following", "is_end", "phrase")
 
-    def step(self, word: str) -> list["_Node"]:
-        keys = [word, "#"] if word.isdigit() else [word, "_"] if word.isalpha() else [word]
-        if word.startswith(self.prefixes):
-            keys += [f"{prefix}*" for prefix in self.prefixes if word.startswith(prefix)]
-        return [node for key in keys if key in self.following for node in self.following[key]]
-
-    def link(self, key: str, node: "_Node") -> None:
-        if len(key) > 1 and key.endswith("*") and key not in self.following:
-            self.prefixes += (key[:-1],)
-        self.following.setdefault(key, []).append(node)
+    def __init__(self, phrase: tuple[int, str]) -> None:
+        # The rank and kind of the phrase that it is part of. Of equally long phrases, the last read wins.
+        self.phrase = phrase
+        self.following: dict[str, list[_Node]] = {}
+        self.is_end = False
 
 
 class _State:
     """A DFA state: the NFA states that some words lead to, and the kind of the phrase that they complete, if any."""
 
+    __slots__ = ("_following", "_prefixes", "after", "kind", "may_become")
+
     def __init__(self, nodes: tuple[_Node, ...]) -> None:
-        self._nodes = nodes
-        _, self.kind = max((node.ending for node in nodes if node.ending), default=(0, ""))
-        self.goes_on = any(node.following for node in nodes)
-        self.after = Cache(self._step)
+        _, self.kind = max((node.phrase for node in nodes if node.is_end), default=(0, ""))
+        self.may_become = {node.phrase[1] for node in nodes}
+        self._following: dict[str, list[_Node]] = {}
+        for node in nodes:
+            for key, targets in node.following.items():
+                self._following.setdefault(key, []).extend(targets)
+        self._prefixes = tuple(key[:-1] for key in self._following if len(key) > 1 and key.endswith("*"))
+        # The next state by word, or None if no phrase goes on from here.
+        self.after = Cache(self._step).__getitem__ if self._following else None
 
     def _step(self, word: str) -> "_State | None":
-        nodes = tuple([after for node in self._nodes for after in node.step(word)])
-        return _state_at(nodes) if nodes else None
+        following = self._following
+        nodes = following.get(word, []) + following.get("_" if word.isalpha() else "#" if word.isdigit() else "", [])
+        if word.startswith(self._prefixes):
+            nodes += (node for prefix in filter(word.startswith, self._prefixes) for node in following[f"{prefix}*"])
+        return _state_at(tuple(nodes)) if nodes else None
 
 
 _state_at = cached(10_000)(_State)
@@ -71,45 +76,73 @@ class CueList:
     ) -> None:
         # The phrases to look for within a mention, as the answer to a form's field, and around lymph nodes.
         self.terms, self.answers, self.nodes = terms or self, answers or self, nodes or self
-        self._root = _Node()
+        self._root = _Node((0, ""))
         listed = ((kind, phrase) for table in tables for kind, phrases in table.items() for phrase in phrases)
         for rank, (kind, phrase) in enumerate(listed):
             self._add(phrase, (rank, kind))
-        self._first_step = _State((self._root,)).after.__getitem__
+        self._first_step = _State((self._root,)).after or dict[str, _State]().get
+        self._openers = Cache(lambda kinds: Cache(partial(self._may_open, kinds)).__getitem__)
 
     def find(self, words: Sequence[str]) -> Iterator[Cue]:
         """From left to right, the longest phrase at each place."""
-        reached = 0
-        for start in compress(count(), map(self._first_step, words)):
-            if start >= reached and (cue := self.at(words, start)):
-                yield cue
-                reached = cue.end
+        states = list(map(self._first_step, words))
+        return _longest(words, compress(enumerate(states), states))
+
+    def at(self, words: Sequence[str], start: int) -> Cue | None:
+        """The longest phrase that starts with this word."""
+        state = self._first_step(words[start])
+        return next(_longest(words, [(start, state)]), None) if state else None
 
     def holds(self, kind: str, words: Sequence[str]) -> bool:
         return any(cue.kind == kind for cue in self.find(words))
 
-    def at(self, words: Sequence[str], start: int) -> Cue | None:
-        """The longest phrase that starts with this word."""
-        state, end, found = self._first_step(words[start]), start + 1, None
-        while state:
-            if state.kind:
-                found = Cue(state.kind, start, end)
-            state = state.after[words[end]] if state.goes_on and end < len(words) else None
-            end += 1
-        return found
+    def kind_of(self, word: str) -> str:
+        """The kind of a phrase of one word, or nothing."""
+        state = self._first_step(word)
+        return state.kind if state else ""
 
-    def _add(self, phrase: str, ending: tuple[int, str]) -> None:
+    def opener(self, kinds: tuple[str, ...]) -> Callable[[str], bool]:
+        """A quick test of whether a phrase of these kinds may start with a word. For rare kinds it saves a search."""
+        return self._openers[kinds]
+
+    def _may_open(self, kinds: tuple[str, ...], word: str) -> bool:
+        state = self._first_step(word)
+        return state is not None and not state.may_become.isdisjoint(kinds)
+
+    def _add(self, phrase: str, ranked: tuple[int, str]) -> None:
         reached = [self._root]
         for slot in phrase.split():
-            target = _Node()
-            for choice in ["/"] if slot in ("/", "[/]") else slot.strip("[]").split("/"):
-                keys = [fold(choice)] if choice.endswith("*") or choice == "_" else words(choice)
+            target = _Node(ranked)
+            for keys in _choices(slot):
                 sources = reached
                 for index, key in enumerate(keys, 1):
-                    node = target if index == len(keys) else _Node()
+                    node = target if index == len(keys) else _Node(ranked)
                     for source in sources:
-                        source.link(key, node)
+                        source.following.setdefault(key, []).append(node)
                     sources = [node]
             reached = [target, *reached] if slot.startswith("[") else [target]
         for node in reached:
-            node.ending = ending
+            node.is_end = True
+
+
+@cached(10_000)
+def _choices(slot: str) -> list[list[str]]:
+    """The keys of each alternative at one place of a phrase."""
+    choices = ["/"] if slot in ("/", "[/]") else slot.strip("[]").split("/")
+    return [[fold(choice)] if choice.endswith("*") or choice == "_" else words(choice) for choice in choices]
+
+
+def _longest(words: Sequence[str], openings: Iterable[tuple[int, _State | None]]) -> Iterator[Cue]:
+    """The longest phrase from each opening, which is a word's place and the state after it. They do not overlap."""
+    reached, last = 0, len(words)
+    for start, state in openings:
+        if start < reached:
+            continue
+        kind, end = "", start + 1
+        while state:
+            if state.kind:
+                kind, reached = state.kind, end
+            state = state.after(words[end]) if state.after and end < last else None
+            end += 1
+        if kind:
+            yield _cue((kind, start, reached))

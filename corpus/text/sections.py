@@ -34,7 +34,10 @@ class Heading(NamedTuple):
 
 def find_headings(tokens: Tokens, sentences: Bounds, cues: CueList) -> dict[int, Heading]:
     """By the token that opens their sentence."""
-    return {start: heading for start, end in sentences for heading in _heading(tokens, start, end, cues)}
+    may_open, words = cues.opener(tuple(_KINDS)), tokens.words
+    # Most sentences open with a word that is neither a heading's nor the letter or number of a list.
+    likely = ((a, b) for a, b in sentences if may_open(word := words[a]) or len(word) == 1 or not word.isalpha())
+    return {start: heading for start, end in likely for heading in _heading(tokens, start, end, cues)}
 
 
 def _heading(tokens: Tokens, start: int, end: int, cues: CueList) -> Iterator[Heading]:

@@ -54,18 +54,14 @@ class Splitter:
         return [tokens[start:end] for start, end in self.bounds(tokens, sentence_openings(text, tokens))]
 
     def bounds(self, tokens: Tokens, openings: Openings) -> Bounds:
-        cuts = [
-            cut for sentence in self._whole(tokens, openings) for cut in _bounded(tokens.forms, *sentence, self.longest)
-        ]
-        return list(pairwise([0, *cuts])) if tokens else []
+        return _sentences_from(tokens, self._starts(openings), self.longest)
 
     def forced_cuts(self, tokens: Tokens, openings: Openings) -> list[int]:
         """The tokens at which `bounds` starts a sentence only because the one before it grew too long."""
-        endless = ((start, end) for start, end in self._whole(tokens, openings) if end - start > self.longest)
-        return [cut for start, end in endless for cut in _bounded(tokens.forms, start, end, self.longest) if cut < end]
+        return list(_forced_cuts(tokens.forms, self._starts(openings), self.longest))
 
-    def _whole(self, tokens: Tokens, openings: Openings) -> Iterator[tuple[int, int]]:
-        return pairwise([0, *(index for index, unless in openings if unless not in self.abbreviations), len(tokens)])
+    def _starts(self, openings: Openings) -> list[int]:
+        return [index for index, unless in openings if unless not in self.abbreviations]
 
 
 def sentence_openings(text: str, tokens: Tokens) -> Openings:
@@ -113,8 +109,9 @@ def layout_sentences(text: str, tokens: Tokens, openings: Openings, abbreviation
         if opens:
             starts.add(index)
     # The "1." that numbers an item is no sentence.
-    starts -= {start + 2 for start in (0, *starts) if tokens and _NUMBERING.match(text, tokens.starts[start])}
-    return Splitter().bounds(tokens, [(start, "") for start in sorted(starts)])
+    short = (start - 2 for start in starts if start == 2 or start - 2 in starts)
+    starts -= {start + 2 for start in short if _NUMBERING.match(text, tokens.starts[start])}
+    return _sentences_from(tokens, sorted(starts), MAX_SENTENCE)
 
 
 def line_breaks(text: str, start: int, end: int) -> int:
@@ -123,7 +120,8 @@ def line_breaks(text: str, start: int, end: int) -> int:
 
 def wrapped_line_ends(text: str) -> set[int]:
     """Where a hard-wrapped text broke a line only because the next word did not fit."""
-    if len(plain(max(text.splitlines() or [""], key=len)[: 2 * _WRAP_WIDTHS.stop]).rstrip()) >= _WRAP_WIDTHS.stop:
+    lines = text.splitlines()
+    if len(lines) < 3 or len(plain(max(lines, key=len)[: 2 * _WRAP_WIDTHS.stop]).rstrip()) >= _WRAP_WIDTHS.stop:
         return set()
     lines = [line.rstrip() for line in _LINE_BREAK.split(text)]
     widths = [len(plain(line)) for line in lines]
@@ -143,10 +141,17 @@ def wrapped_line_ends(text: str) -> set[int]:
     return {starts[index] + len(lines[index]) for index in full}
 
 
-def _bounded(forms: list[str], first: int, end: int, longest: int) -> Iterator[int]:
-    """Where a sentence's pieces end. An endless one is cut, at a comma if it has one, so that memory is bounded."""
-    while end - first > longest:
-        limit = first + longest
-        first = next((at for at in range(limit, limit - longest // 2, -1) if forms[at - 1] in ",;."), limit)
-        yield first
-    yield end
+def _sentences_from(tokens: Tokens, starts: list[int], longest: int) -> Bounds:
+    size = len(tokens.forms)
+    if size > longest:
+        starts = sorted([*starts, *_forced_cuts(tokens.forms, starts, longest)])
+    return list(pairwise([0, *starts, size])) if size else []
+
+
+def _forced_cuts(forms: list[str], starts: list[int], longest: int) -> Iterator[int]:
+    """An endless sentence is cut, at a comma if it has one, so that memory is bounded."""
+    for first, end in pairwise([0, *starts, len(forms)]):
+        while end - first > longest:
+            limit = first + longest
+            first = next((at for at in range(limit, limit - longest // 2, -1) if forms[at - 1] in ",;."), limit)
+            yield first
