@@ -160,8 +160,8 @@ def assertion(runs: Runs) -> Iterator[ResultTable]:
     yield ResultTable(
         "Tumours under a cue", ["Mentions", "Affirmed, with no flag"], [[str(cued), str(silent)]], names=0
     )
-    row = list(map(figure, sentences.measure(sentences.FRESH).values()))
-    yield ResultTable("Fresh sentences", ["Right", "Wrong, with no flag", "Flagged"], [row], names=0)
+    rows = [[path.name, *map(figure, sentences.measure(path).values())] for path in sentences.FRESH]
+    yield ResultTable("Fresh sentences", ["File", "Right", "Wrong, with no flag", "Flagged"], rows)
 
 
 def cv(runs: Runs) -> Iterator[ResultTable]:

@@ -11,9 +11,9 @@ from clintag.corpus.document import Document, Mention
 from clintag.corpus.reader import NoteReader
 from clintag.corpus.text.languages import get_language
 
-# The rules were written on the first set, and the second reader learns from it. Nothing has seen the second.
+# The rules were written on the first set, and the second reader learns from it. Nothing has seen the others.
 DEVELOPMENT = Path(__file__).with_name("sentences") / "development.tsv"
-FRESH = DEVELOPMENT.with_name("fresh.tsv")
+FRESH = sorted(DEVELOPMENT.parent.glob("fresh*.tsv"), key=lambda path: path.stem)
 
 asserter_of = cache(Asserter.for_language)
 

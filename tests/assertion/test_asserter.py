@@ -103,7 +103,7 @@ def test_the_second_reader_was_fitted_with_todays_cues(language):
 
 
 def test_the_fresh_sentences_keep_their_figures():
-    shares = assertion.measure(assertion.FRESH)
+    shares = assertion.measure(assertion.DEVELOPMENT.with_name("fresh.tsv"))
     assert shares["right"] >= 0.95
     assert shares["wrong_without_a_flag"] <= 0.02
     assert shares["flagged"] <= 0.15
