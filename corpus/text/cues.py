@@ -81,7 +81,7 @@ class CueList:
         for rank, (kind, phrase) in enumerate(listed):
             self._add(phrase, (rank, kind))
         self._first_step = _State((self._root,)).after or dict[str, _State]().get
-        self._openers = Cache(lambda kinds: Cache(partial(self._may_open, kinds)).__getitem__)
+        self._openers = Cache[tuple[str, ...], Cache[str, bool]](lambda kinds: Cache(partial(self._may_open, kinds)))
 
     def find(self, words: Sequence[str]) -> Iterator[Cue]:
         """From left to right, the longest phrase at each place."""
@@ -103,7 +103,7 @@ class CueList:
 
     def opener(self, kinds: tuple[str, ...]) -> Callable[[str], bool]:
         """A quick test of whether a phrase of these kinds may start with a word. For rare kinds it saves a search."""
-        return self._openers[kinds]
+        return self._openers[kinds].__getitem__
 
     def _may_open(self, kinds: tuple[str, ...], word: str) -> bool:
         state = self._first_step(word)
