@@ -18,7 +18,7 @@ from clintag.normalization.features import BASELINE
 Floats = NDArray[np.float32]
 
 # With fewer examples than this, a network would learn noise.
-_ENOUGH_EXAMPLES = 200
+ENOUGH_EXAMPLES = 200
 _UNITS = 32
 _NETWORKS = 3
 _STEPS = 250
@@ -44,7 +44,7 @@ class Ranker:
     @classmethod
     def fit(cls, examples: Sequence[TrainingExample], columns: tuple[str, ...], constants: Constants) -> Self:
         """The examples are held-out mentions, and the loss is their log-likelihood, so the result is calibrated."""
-        if len(examples) < _ENOUGH_EXAMPLES:
+        if len(examples) < ENOUGH_EXAMPLES:
             return cls((BASELINE,), {}, constants)
         rows = np.concatenate([example.rows for example in examples])
         centre, spread = rows.mean(0), rows.std(0) + 0.05

@@ -6,6 +6,8 @@ from pathlib import Path
 from typing import Any, Self
 
 from clintag.corpus.cache import Cache
+from clintag.corpus.terms.terminologies import Term
+from clintag.corpus.terms.vocabulary import spelled_out
 from clintag.corpus.text.cues import CueList
 
 # The kind of an operation's cue is its site after this.
@@ -39,6 +41,11 @@ class RegistryWords:
             Cache(lambda organ: _of_organ(organ, anatomy["subsites"])),
             **{name: CueList([table]) for name, table in cues.items()},
         )
+
+
+def site_names(language: str) -> list[Term]:
+    path = Path(__file__).with_name("sites") / f"{language}.toml"
+    return spelled_out(tomllib.loads(path.read_text("utf-8"))["sites"]) if path.is_file() else []
 
 
 def _of_organ(organ: str, subsites: dict[str, Any]) -> CueList:

@@ -7,9 +7,11 @@ from dataclasses import asdict, replace
 from typing import Any
 
 from clintag.assertion.asserter import Asserter
+from clintag.corpus.codes import CodeSystem, prevailing_system
 from clintag.corpus.document import Document
 from clintag.corpus.reader import NoteReader
-from clintag.corpus.terms.terminologies import descriptions, overlaid
+from clintag.corpus.terms.terminologies import Term, descriptions, overlaid
+from clintag.corpus.terms.vocabulary import tumour_names
 from clintag.corpus.text.languages import Language
 from clintag.eval.crossval import Trial
 from clintag.eval.outcomes import Outcome, mark_seen
@@ -17,9 +19,11 @@ from clintag.features.handcrafted.pos import add_pos
 from clintag.features.resources import Resources, Workspace
 from clintag.normalization.by_label import NormalizerByLabel, label_groups
 from clintag.normalization.protocol import Normalizer
+from clintag.normalization.ranker import ENOUGH_EXAMPLES
 from clintag.normalization.settings import NormalizerSettings
 from clintag.normalization.storage import NORMALIZERS
 from clintag.pipeline import Model
+from clintag.registry.lexicon import site_names
 from clintag.store import load_model, save_model
 from clintag.taggers.crf.fitting import fit_crf
 from clintag.taggers.crf.published import PublishedCrf
@@ -81,12 +85,23 @@ def fit_normalizer(
 ) -> Normalizer | None:
     if settings.method == "none":
         return None
-    members: dict[tuple[str, ...], Normalizer] = {
-        labels: NORMALIZERS[settings.method].fit(its, terminology, lexicon, resources.language, settings)
-        for labels, its, terminology, lexicon in label_groups(documents, resources.terminology, resources.coded_lexicon)
-    }
+    members: dict[tuple[str, ...], Normalizer] = {}
+    for labels, its, terminology, lexicon in label_groups(documents, resources.terminology, resources.coded_lexicon):
+        if settings.method == "learned" and not (terminology or lexicon):
+            lexicon = _built_in_terms(its, resources.language)
+        members[labels] = NORMALIZERS[settings.method].fit(its, terminology, lexicon, resources.language, settings)
     everything = tuple(sorted({mention.label for document in documents for mention in document.mentions}))
     return members.get(everything, NormalizerByLabel(members)) if members else None
+
+
+def _built_in_terms(documents: Sequence[Document], language: Language) -> list[Term]:
+    """The names of tumours or of sites, if the ranker has examples enough to learn how far to trust them."""
+    coded = [mention for document in documents for mention in document.mentions if mention.codes]
+    if len({mention.text for mention in coded}) < ENOUGH_EXAMPLES:
+        return []
+    system = prevailing_system([code for mention in coded for code in mention.codes])
+    names = {CodeSystem.MORPHOLOGY: tumour_names, CodeSystem.TOPOGRAPHY: site_names}.get(system)
+    return names(language.code) if names else []
 
 
 def _distil(

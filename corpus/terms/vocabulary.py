@@ -217,6 +217,20 @@ class Vocabulary:
         return stems[0], frozenset(others) - self._negators
 
 
+def tumour_names(language: str) -> list[Term]:
+    return spelled_out(_built_in(language).get("names", {}))
+
+
+def spelled_out(patterns: Mapping[str, list[str]]) -> list[Term]:
+    """Every wording of each code's patterns."""
+    return [
+        Term(" ".join(filter(None, choices)).replace("*", ""), "", (code,))
+        for code, its in patterns.items()
+        for pattern in its
+        for choices in product(*_slots(pattern))
+    ]
+
+
 def _slots(pattern: str) -> list[list[str]]:
     """The choices at each place of a pattern; an empty one where the place is optional."""
     slots = []

@@ -91,6 +91,12 @@ def test_a_site_or_grade_that_shares_no_stem_with_an_annotated_one_is_coded(text
     assert coded(fit(), text, label).best_codes == (code,)
 
 
+def test_without_terms_a_large_corpus_learns_from_the_built_in_names_too():
+    note = marked(" ".join(f"[quadrant {number}|SITE|C50.9]" for number in range(200)))
+    normalizer = fit_normalizer([note], NormalizerSettings(), Resources(FRENCH))
+    assert coded(normalizer, "thymus", "SITE").codes == ("C37.9",)
+
+
 def test_a_discontinuous_mention_is_coded_by_its_joined_text(normalizer):
     text = "Carcinome pulmonaire à petites cellules"
     note = replace(Document("", text), mentions=(Mention.within(text, "MORPHOLOGY", ((0, 9), (21, 39))),))
