@@ -151,7 +151,7 @@ class Model:
     def _registering(self) -> list[Stage]:
         if not self._tumour_label:
             return []
-        registrar = Registrar.for_language(self.language.code, self.reportability, self._vocabulary)
+        registrar = Registrar.for_language(self.language.code, self.reportability, self._vocabulary, self._tumour_label)
         return [registrar.register] if registrar else []
 
     @cached_property

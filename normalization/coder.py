@@ -75,12 +75,16 @@ class Coder:
         mentions = []
         view = document.viewed()
         named = sorted(mention.start for mention, its in zip(document.mentions, read, strict=True) if its.is_specific)
-        for mention, its, ranking in zip(document.mentions, read, rankings, strict=True):
-            ranking, doubt = _by_its_words(mention, its, ranking), ""
+        for mention, its, learned in zip(document.mentions, read, rankings, strict=True):
+            ranking, doubt = _by_its_words(mention, its, learned), ""
             if self.vocabulary and mention.label == self.label:
                 around = Surroundings(self.vocabulary, view, mention, named)
                 ranking, doubt = _by_invasion(_by_who_grade(ranking, around), around, its)
-            coded = self.normalizer.accepted(mention, self._within_terminology(mention.label, ranking), self.allowed)
+            allowed = self._within_terminology(mention.label, ranking)
+            if its.is_name and not allowed and (allowed := self._within_terminology(mention.label, learned)):
+                # Without any candidate, the tumour would be missing from the tumour table.
+                doubt = f"The terminology lacks its code, {ranking[0].code}."
+            coded = self.normalizer.accepted(mention, allowed, self.allowed)
             if doubt := doubt or (_review_reason(coded, its, has_spread) if self.terms else ""):
                 coded = replace(coded, codes=()).for_review(doubt)
             mentions.append(coded)
@@ -126,6 +130,8 @@ class Coder:
         long_forms = list(map(self.vocabulary.long_form, tokens.forms))
         in_full = text if long_forms == tokens.forms else " ".join(long_forms)
         said, names = self._terms_in(words(in_full)), list(self.vocabulary.find(text, tokens))
+        if not names and self.vocabulary.is_lump(text):
+            return _Words(text, said, (f"{_ANY_TUMOUR}/1",), is_name=True)
         # In "metástasis de melanoma", the generic name (8000) adds nothing to the specific one.
         names = [name for name in names if not name.codes[0].startswith(_ANY_TUMOUR)] or names
         if len({name.codes for name in names}) != 1:

@@ -134,6 +134,9 @@ def _passages(report: CuedReport, finding: Finding, until: int) -> Iterator[Pass
     sentence = layout.sentence(tokens.start)
     end = max(min(sentence.stop, until), tokens.stop)
     name_end = min(tokens.stop + _NAME_REACH, end)
+    for qualifier in report.links.within(range(tokens.stop, end), "qualifier"):
+        if qualifier.start < name_end:
+            name_end = min(name_end + qualifier.end - qualifier.start, end)
     name_end = next((at for at in range(tokens.stop, name_end) if report.words[at] in ";:"), name_end)
     yield from _origins(report, range(tokens.start, end))
     yield Passage("name", range(tokens.start, name_end))

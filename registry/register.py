@@ -34,14 +34,20 @@ class Registrar:
     lexicon: RegistryWords
     reportability: Reportability
     vocabulary: Vocabulary | None = None
+    # The label of the mentions that name tumours, where a model also finds sites or grades.
+    label: str = ""
 
     @classmethod
     def for_language(
-        cls, language: str, reportability: Reportability | None = None, vocabulary: Vocabulary | None = None
+        cls,
+        language: str,
+        reportability: Reportability | None = None,
+        vocabulary: Vocabulary | None = None,
+        label: str = "",
     ) -> Self | None:
         """None for a language without a registry's words."""
         lexicon = RegistryWords.for_language(language)
-        return cls(lexicon, reportability or Reportability.read(), vocabulary) if lexicon else None
+        return cls(lexicon, reportability or Reportability.read(), vocabulary, label) if lexicon else None
 
     def register(self, documents: Sequence[Document]) -> list[Document]:
         return [document if document.error else self._registered(document) for document in documents]
@@ -50,7 +56,8 @@ class Registrar:
         if not document.viewed().tokens:
             # A report whose text was lost does not show that there is no cancer.
             return replace(document, reportable="check")
-        tumours = self._tumours(CuedReport(document, self.lexicon))
+        own = tuple(mention for mention in document.mentions if self.label in ("", mention.label))
+        tumours = self._tumours(CuedReport(replace(document, mentions=own), self.lexicon))
         if document.review_reason:
             unsure = (replace(each.for_review(document.review_reason), reportable="check") for each in tumours)
             return replace(document, tumours=tuple(unsure), reportable="check")

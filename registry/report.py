@@ -166,7 +166,8 @@ class CuedReport:
         if self.links.within(sentence, "procedure") or any(place.kind.startswith(OPERATION) for place in places):
             return True
         is_field = ":" in self.words[places[0].end : sentence.stop - 1]
-        return len(sentence) <= _LONGEST_TITLE and places[0].start - sentence.start <= 2 and not is_field
+        is_short = len(sentence) <= _LONGEST_TITLE and places[0].start - sentence.start <= 2
+        return is_short and not is_field and not self.links.within(sentence, "prose")
 
 
 def site_of(place: Cue, tissue: str) -> str:

@@ -1,6 +1,7 @@
 """Gazetteer back-off: dictionary lookup adds the tumour names that the tagger missed or found only in part."""
 
 from bisect import bisect_left, bisect_right
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,7 +9,7 @@ from itertools import pairwise
 
 from clintag.corpus.document import Document, Mention
 from clintag.corpus.terms.vocabulary import Ambiguous, Name, Vocabulary
-from clintag.corpus.text.tokens import Tokens
+from clintag.corpus.text.tokens import Tokens, tokenize
 
 # In tokens, on either side of an abbreviation.
 _CONTEXT = 15
@@ -27,13 +28,15 @@ class Gazetteer:
             return document
         context = _Context(self.vocabulary, tokens, names)
         own = [m for m in document.mentions if m.label == self.label]
-        mentions = dict.fromkeys(document.mentions)
+        compound = _with_two_names(tokens, names, own) if self.vocabulary.is_decisive else set()
+        own = [m for m in own if m not in compound]
+        mentions = dict.fromkeys(m for m in document.mentions if m not in compound)
         added: list[Mention] = []
         for name, tagged in zip(names, _overlapping(tokens, names, own), strict=True):
             start, form = tokens.starts[name.start], tokens.forms[name.start]
             is_alone = context.is_abbreviation(name) and all(mention.text == form for mention in tagged)
             is_tumour = context.is_tumour(name, is_tagged=bool(tagged)) if is_alone else True
-            parts = [m for m in tagged if start < m.start or m.end < tokens.ends[name.core_end - 1]]
+            parts = [mention for mention in tagged if self._is_part(mention, name, tokens)]
             if is_tumour and len(parts) < len(tagged):
                 # A mention holds the name already. A piece of it would be coded as another tumour.
                 for mention in parts:
@@ -50,6 +53,14 @@ class Gazetteer:
             elif is_tumour:
                 added.append(whole)
         return document.with_mentions([*mentions, *added])
+
+    def _is_part(self, mention: Mention, name: Name, tokens: Tokens) -> bool:
+        """Fragments that span a name may still leave out a word that decides its code, such as "rénal"."""
+        if tokens.starts[name.start] < mention.start or mention.end < tokens.ends[name.core_end - 1]:
+            return True
+        if len(mention.fragments) == 1 or mention.end > tokens.ends[name.end - 1]:
+            return False
+        return all(own.codes != name.codes for own in self.vocabulary.find(mention.text, tokenize(mention.text)))
 
     def _joined(self, text: str, start: int, end: int, parts: Sequence[Mention]) -> Mention:
         """With the confidence of its best part, and with none if the tagger saw nothing of it."""
@@ -149,6 +160,15 @@ def _closed_end(tokens: Tokens, name: Name) -> int:
     inside = tokens.words[name.start : name.end]
     closes = inside.count("(") > inside.count(")") and tokens.words[name.end : name.end + 1] == [")"]
     return tokens.ends[name.end if closes else name.end - 1]
+
+
+def _with_two_names(tokens: Tokens, names: Sequence[Name], mentions: Sequence[Mention]) -> set[Mention]:
+    """Such as "syndrome lymphoprolifératif de type LLC", whose names are better coded one by one."""
+    codes = defaultdict(set)
+    for name, tagged in zip(names, _overlapping(tokens, names, mentions), strict=True):
+        for mention in tagged if not name.codes[0].startswith("8000") else ():
+            codes[mention].add(name.codes)
+    return {mention for mention, its in codes.items() if len(its) > 1}
 
 
 def _overlapping(tokens: Tokens, names: Sequence[Name], mentions: Sequence[Mention]) -> Iterator[list[Mention]]:

@@ -20,6 +20,7 @@ from clintag.corpus.text.sentences import line_breaks
 from clintag.corpus.text.tokens import Tokens, fold, tokenize, words
 
 _LONGEST_NAME = 32
+_SHORTEST_ROOT = 4
 _MARKS_IN_A_NAME = frozenset(",-/();+'\"")
 
 # A first word, and the others.
@@ -56,6 +57,7 @@ class Vocabulary:
     def __init__(self, table: Mapping[str, Any], terms: Iterable[Term] = ()) -> None:
         self._table = table
         self._endings = tuple(table.get("endings", ()))
+        self._prefixes = tuple(map(fold, table.get("prefixes", ())))
         self._fillers = frozenset(map(fold, table.get("fillers", ())))
         self._unfinished = frozenset(map(fold, table.get("unfinished", ())))
         self._negators = frozenset(map(fold, table.get("negators", ())))
@@ -78,6 +80,9 @@ class Vocabulary:
         }
         self._stems_of = Cache(self._stems).__getitem__
         self._qualifiers = frozenset(chain.from_iterable(map(self._stems_of, table.get("qualifiers", ()))))
+        self._modifiers = frozenset(chain.from_iterable(map(self._stems_of, table.get("modifiers", ()))))
+        # Whether its names are trusted over a model's reading of a longer mention.
+        self.is_decisive = bool(self._modifiers)
         self._sites = frozenset(chain.from_iterable(map(self._stems_of, table.get("sites", ()))))
         self._stops = frozenset(tuple(words(pair)) for pair in table.get("stops", ()))
         insertions = [frozenset(self._stems_of_phrase(group)) for group in table.get("insertions", ())]
@@ -109,6 +114,11 @@ class Vocabulary:
     def code_of_sign(self, text: str) -> str:
         return next((code for code, sign in self._signs.items() if sign.fullmatch(text)), "")
 
+    def is_lump(self, text: str) -> bool:
+        """Whether a mention that holds no name only tells of a lesion, as "masse kystique" does."""
+        patterns = self._table.get("more_than_a_lump", ())
+        return bool(patterns) and not any(re.search(pattern, fold(text)) for pattern in patterns)
+
     def long_form(self, form: str) -> str:
         """The words that an abbreviation stands for; any other word stays as it is."""
         if form in self.ambiguous:
@@ -120,6 +130,8 @@ class Vocabulary:
 
     def only_qualifies(self, form: str) -> bool:
         """Whether a word beside a name leaves its histology as it is. Short words are mostly those of a stage."""
+        if self.is_decisive:
+            return self._modifiers.isdisjoint(self._stems_of(form))
         return all(len(stem) <= 2 or stem.isdigit() or stem in self._qualifiers for stem in self._stems_of(form))
 
     @cached_property
@@ -138,7 +150,7 @@ class Vocabulary:
 
     def _longest_at(self, text: str, tokens: Tokens, start: int, stems: tuple[str, ...]) -> Name | None:
         possible, longest, is_place = self._words_after[stems[0]], None, False
-        if codes := self._codes.get(self._key(stems)):
+        if codes := self._codes_of(stems):
             longest = Name(start, start + 1, start + 1, codes)
         for at in range(start + 1, min(start + _LONGEST_NAME, len(tokens))):
             word, more = tokens.words[at], self._stems_of(tokens.forms[at])
@@ -178,7 +190,15 @@ class Vocabulary:
 
     def _stems(self, form: str) -> tuple[str, ...]:
         stems = (self._stem(word) for word in words(self.long_form(form)) if not self.is_filler(word))
-        return tuple(self._synonyms.get(stem, stem) for stem in stems)
+        return tuple(chain.from_iterable(map(self._parts, stems)))
+
+    def _parts(self, stem: str) -> tuple[str, ...]:
+        """A compound is its parts, so that it makes no difference whether it is written with a hyphen."""
+        stem = self._synonyms.get(stem, stem)
+        for prefix in self._prefixes:
+            if stem.startswith(prefix) and len(stem) >= len(prefix) + _SHORTEST_ROOT:
+                return prefix, *self._parts(stem.removeprefix(prefix))
+        return (stem,)
 
     def _stems_of_phrase(self, phrase: str) -> tuple[str, ...]:
         return tuple(chain.from_iterable(map(self._stems_of, words(phrase))))

@@ -46,6 +46,8 @@ def test_the_longest_name_is_found_in_any_order_and_stops_where_it_should(text, 
         ("adénocarcinome bien différencié du côlon", "adénocarcinome", "8140/3"),
         ("carcinome basocellulaire infiltrant le derme", "carcinome basocellulaire", "8090/3"),
         ("Adénocarcinome du côlon\nSéreuse : indemne", "Adénocarcinome", "8140/3"),
+        ("carcinome muco-épidermoïde", "carcinome muco-épidermoïde", "8430/3"),
+        ("Oligo-astrocytome", "Oligo-astrocytome", "9382/3"),
         ("LAM sans maturation", "LAM sans maturation", "9873/3"),
     ],
 )
@@ -60,6 +62,12 @@ def test_every_form_of_every_pattern_has_its_own_code(language, vocabulary):
         for choices in (choices for pattern in patterns for choices in product(*_slots(pattern))):
             stems = tuple(stem for form in tokenize(" ".join(choices)).forms for stem in vocabulary._stems_of(form))
             assert vocabulary._codes[vocabulary._key(stems)] == (code,), choices
+
+
+def test_every_french_abbreviation_is_a_name():
+    # CIN is one only with its grade.
+    abbreviations = [*_built_in("fr")["abbreviations"], *FRENCH.ambiguous]
+    assert [short for short in abbreviations if not names(short, FRENCH)] == ["CIN"]
 
 
 def test_a_terminology_adds_names_and_wins():
