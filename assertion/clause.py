@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from clintag.corpus.cache import cached
 from clintag.corpus.text.cues import Cue, CueList
-from clintag.corpus.text.tokens import Sentence, Tokens
+from clintag.corpus.text.tokens import Tokens
 
 NEGATING = ("negation", "absence", "opening_absence", "ceased", "none")
 DOUBTING = ("uncertainty", "alternative", "condition")
@@ -62,8 +62,8 @@ class CuedSentence:
         self.start, self.end = of_note.starts[bounds.start], of_note.ends[bounds.stop - 1]
 
     @cached_property
-    def tokens(self) -> Sentence:
-        return self.of_note[self.bounds]
+    def forms(self) -> list[str]:
+        return self.of_note.forms[self.bounds]
 
     @cached_property
     def cues(self) -> list[Cue]:
@@ -118,9 +118,12 @@ class CuedSentence:
     def quote(self, cue: Cue) -> str:
         return quote(self.text, self.of_note, self.bounds.start + cue.start, self.bounds.start + cue.end)
 
+    def offset(self, index: int) -> int:
+        return self.of_note.starts[self.bounds.start + index]
+
     def offsets(self, start: int, end: int) -> tuple[int, int]:
         """Where some of its tokens lie in the note's text."""
-        return self.of_note.starts[self.bounds.start + start], self.of_note.ends[self.bounds.start + end - 1]
+        return self.offset(start), self.of_note.ends[self.bounds.start + end - 1]
 
     def tokens_under(self, start: int, end: int) -> tuple[int, int]:
         first, stop = self.bounds.start, self.bounds.stop
@@ -159,7 +162,7 @@ class CuedSentence:
         if cue.kind in NEGATING and self.text[self.of_note.ends[self.bounds.start + cue.start] - 1] == "º":
             return False
         if cue.kind == "condition" and self._is_term("unaccented", cue.start):
-            return self.of_note.forms[self.bounds.start + cue.start].isascii()
+            return self.forms[cue.start].isascii()
         return cue.kind != "opening_absence" or not (cue.start and self.words[cue.start - 1].isalnum())
 
     def _has_finding_verb(self, start: int, end: int) -> bool:

@@ -86,5 +86,5 @@ def _opens_a_field(text: str, tokens: Tokens, at: int) -> bool:
 
 def _is_marker(sentence: CuedSentence, start: int, at: int) -> bool:
     """In "Carcinoma ductal HER2: negativo", the field is the marker's."""
-    form = sentence.tokens[at].form
-    return (form.isupper() and not sentence.tokens[start].form.isupper()) or (form.isdigit() and at - start < 5)
+    form = sentence.forms[at]
+    return (form.isupper() and not sentence.forms[start].isupper()) or (form.isdigit() and at - start < 5)

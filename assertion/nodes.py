@@ -72,6 +72,8 @@ def _positive_stages(stages: Sequence[tnm.Written]) -> Iterator[NodeFinding]:
 
 def _in_words(note: CuedNote, mentions: Sequence[Mention]) -> Iterator[NodeFinding]:
     likely = note.numbers_with(note.cues.nodes.opener(_NODES))
+    if not likely:
+        return
     last_with_nodes = -2
     for number in sorted({*likely, *(number + 1 for number in likely)} - {len(note.sentences)}):
         sentence = note.sentences[number]

@@ -17,7 +17,7 @@ class CuedNote:
     def __init__(self, view: View, cues: CueList) -> None:
         self.cues, self._tokens, self._options = cues, view.tokens, Options.of(view.clean.text)
         self._placed = list(sectioned(view, cues))
-        self.sentences = [placed.sentence for placed in self._placed]
+        self.sentences = [sentence for sentence, _, _ in self._placed]
         self._ends = [sentence.end for sentence in self.sentences]
 
     def place_of(self, start: int, end: int) -> Place:

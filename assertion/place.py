@@ -11,7 +11,7 @@ from typing import NamedTuple
 from clintag.assertion.boxes import Answer, Options
 from clintag.assertion.clause import DOUBTING, NEGATING, CuedSentence, Scope
 from clintag.assertion.forms import answer_to
-from clintag.assertion.sections import Section
+from clintag.assertion.sections import NO_SECTION, Section
 from clintag.corpus.document import Mention
 from clintag.corpus.text.cues import Cue
 
@@ -19,6 +19,7 @@ _NEARBY = 8
 _LINKS_TO_A_RELATIVE = ("of_relative", "place", "within", "(", ":")
 _OF_FAMILY = frozenset(("relative", "family_history", "of_a_relative", "whose_relative"))
 _OF_THE_PAST = frozenset(("history", "family_history", "long_ago"))
+_TO_ACCOUNT_FOR = frozenset((*NEGATING, "uncertainty", "warning", "family_words", "relative", "family_history"))
 _ASSERTIONS = {
     **dict.fromkeys((*NEGATING, "negative_result", "zero_count", "denied", "no"), "negated"),
     **dict.fromkeys((*DOUBTING, "doubted", "unsure", "unanswered", "request", "naming"), "uncertain"),
@@ -47,8 +48,8 @@ class Place:
     end: int
 
     def assess(self, mention: Mention) -> Mention:
-        status, relative, past, heading = self.status, self.relative, self._past(), self._heading
-        cues = [status.cue, *(self.sentence.quote(cue) for cue in (relative, past) if cue), heading.cue]
+        status, past, heading = self.status, self._past(), self._heading
+        cues = [status.cue, *map(self.sentence.quote, filter(None, (self.relative, past))), heading.cue]
         return replace(
             mention,
             assertion=status.assertion,
@@ -77,14 +78,14 @@ class Place:
         answer = answer_to(self.sentence, self.start, self.end, has_boxes=bool(self.options))
         if not self.options:
             return answer
-        option = self.options.at(self.sentence.tokens[self.start].start)
+        option = self.options.at(self.sentence.offset(self.start))
         # In "Metástasis: Sí ☒ No ☐" the box is the answer's, but one before the mention is its own.
         if not option or (answer and not option.box_leads):
             return answer
         if option.is_ticked and answer and answer.kind != "unanswered":
             return answer
         # A ticked option means what its own words say. Those of the options beside it do not count.
-        own = (cue for cue in self.sentence.cues if option.start <= self.sentence.tokens[cue.start].start < option.end)
+        own = (cue for cue in self.sentence.cues if option.start <= self.sentence.offset(cue.start) < option.end)
         return None if option.is_ticked and any(cue.kind in _ASSERTIONS for cue in own) else self.options.answer(option)
 
     @property
@@ -106,7 +107,7 @@ class Place:
 
     def unaccounted_word(self, mention: Mention) -> str:
         """A negative, doubtful or family word near the mention that no rule used."""
-        for cue in self.sentence.cues:
+        for cue in (each for each in self.sentence.cues if each.kind in _TO_ACCOUNT_FOR):
             before = 0 <= self.start - cue.end <= _NEARBY
             if (before or 0 <= cue.start - self.end <= _NEARBY // 2) and self._is_unaccounted(cue, before, mention):
                 between = self.sentence.kinds[cue.end : self.start] + self.sentence.kinds[self.end : cue.start]
@@ -127,7 +128,7 @@ class Place:
     @property
     def _heading(self) -> Section:
         holds = self.section.kind in ("family", "history") and "patient" not in self.sentence.kinds[: self.start]
-        return self.section if holds else Section()
+        return self.section if holds else NO_SECTION
 
     def _is_established(self) -> bool:
         """A request may also tell of a tumour that is known already."""
@@ -200,7 +201,7 @@ class Place:
             return True
         if self.end != scope.tokens.stop or (self.start > 1 and sentence.kinds[self.start - 1] == "definite"):
             return False
-        last, first = sentence.tokens[self.end - 1].form, sentence.tokens[self.start].form
+        last, first = sentence.forms[self.end - 1], sentence.forms[self.start]
         is_marker = not last.isalpha() or (last.isupper() and (len(last) <= 4 or not first.isupper()))
         return self.end - self.start == 1 or not is_marker
 

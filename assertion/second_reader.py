@@ -5,11 +5,11 @@ It decides nothing. Where it finds the rules' answer unlikely, the mention goes 
 """
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from importlib.resources import files
 from itertools import compress, repeat
-from math import exp, fsum
+from math import exp
 from operator import add
 from typing import Self
 
@@ -23,14 +23,16 @@ ASSERTIONS = ("affirmed", "negated", "uncertain")
 _ZONES = "0112223333444444"
 _SIDED_ZONES = {side: [side + zone for zone in _ZONES] for side in "<>"}
 _STEM = 6
+# Room for log-odds of up to 160 either way.
+_SPAN = 2**15
 # The rules' answer goes to review if it is less likely than this.
 _LEAST_LIKELY = 0.6
 
 
 @dataclass(frozen=True)
 class SecondReader:
-    # For each feature, what it adds to the log-odds of each assertion and, last, of a relative.
-    weights: Mapping[str, Sequence[float]]
+    # For each feature, what it adds to the log-odds of each assertion and, last, of a relative; `packed`.
+    weights: Mapping[str, int]
 
     @classmethod
     def for_language(cls, language: str) -> Self | None:
@@ -38,8 +40,7 @@ class SecondReader:
         return cls(json.loads(path.read_bytes())) if path.is_file() else None
 
     def checked(self, mention: Mention, place: Place) -> Mention:
-        # An exact sum does not depend on the order of the set, and so not on the hash seed.
-        *scores, relative = map(fsum, zip(*filter(None, map(self.weights.get, features(place))), strict=True))
+        *scores, relative = unpacked(sum(map(self.weights.get, features(place), repeat(0))))
         odds = dict(zip(ASSERTIONS, map(exp, scores), strict=True))
         # A form leaves no doubt of its answer.
         if not place.answer and odds[mention.assertion] < _LEAST_LIKELY * sum(odds.values()):
@@ -48,6 +49,19 @@ class SecondReader:
         if 1 / (1 + exp(relative if mention.subject == "patient" else -relative)) < _LEAST_LIKELY:
             return mention.for_review("It is not clear whether this is the patient's or someone else's.")
         return mention
+
+
+def packed(weights: Iterable[float]) -> int:
+    """A feature's weights in hundredths, side by side in one integer, so that one exact sum adds them all."""
+    return sum(round(100 * weight) * _SPAN**at for at, weight in enumerate(weights))
+
+
+def unpacked(total: int) -> list[float]:
+    weights = []
+    for _ in range(len(ASSERTIONS) + 1):
+        total, shifted = divmod(total + _SPAN // 2, _SPAN)
+        weights.append((shifted - _SPAN // 2) / 100)
+    return weights
 
 
 def features(place: Place) -> set[str]:

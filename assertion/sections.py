@@ -20,23 +20,21 @@ class Section(NamedTuple):
     inline: bool = False
 
 
-class Placed(NamedTuple):
-    sentence: CuedSentence
-    section: Section = Section()
-    lead_in: Section = Section()
+NO_SECTION = Section()
 
 
-def sectioned(view: View, cues: CueList) -> Iterator[Placed]:
+def sectioned(view: View, cues: CueList) -> Iterator[tuple[CuedSentence, Section, Section]]:
+    """Each sentence, with its section and its lead-in."""
     text, headings = view.clean.text, view.headings
     # A clinician's diagnosis is only a suspicion where a pathologist's follows it.
     last_diagnosis = max((at for at, heading in headings.items() if heading.kind == "diagnosis"), default=-1)
-    section = lead_in = Section()
+    section = lead_in = NO_SECTION
     previous, previous_was_heading, has_bullets = None, False, False
     for sentence in _sentences(view, cues):
         heading = headings.get(sentence.bounds.start)
         # Outside any section, most sentences can change nothing, and their cues need not be looked for.
         if not (section.kind or lead_in.kind or heading or sentence.words[-1] != "."):
-            yield Placed(sentence)
+            yield sentence, NO_SECTION, NO_SECTION
             previous, previous_was_heading = sentence, False
             continue
         breaks = line_breaks(text, previous.end, sentence.start) if previous else 2
@@ -46,16 +44,16 @@ def sectioned(view: View, cues: CueList) -> Iterator[Placed]:
             kind = heading.kind if heading.kind != "other" and is_settled else ""
             section = Section(kind, quote(text, view.tokens, heading.start, heading.end), heading.inline)
         elif not (is_item or previous_was_heading) and _leaves(section, sentence, previous, breaks):
-            section = Section()
+            section = NO_SECTION
         if not is_item and (heading or has_bullets or not _is_plain_item(sentence, breaks)):
-            lead_in = Section()
+            lead_in = NO_SECTION
         has_bullets = is_item
-        yield Placed(sentence, section, lead_in)
+        yield sentence, section, lead_in
         if cue := sentence.opens_list():
             # Without a colon, only bullets show that a list follows.
             lead_in, has_bullets = Section(cue.kind, sentence.quote(cue)), sentence.words[-1] != ":"
         if section.kind in ("family", "history") and not heading and "patient" in sentence.kinds:
-            section = Section()
+            section = NO_SECTION
         previous, previous_was_heading = sentence, bool(heading and not heading.inline)
 
 
@@ -91,7 +89,7 @@ def _is_title(sentence: CuedSentence, previous: CuedSentence | None) -> bool:
 
 
 def _in_capitals(sentence: CuedSentence) -> bool:
-    letters = "".join(token.form for token in sentence.tokens)
+    letters = "".join(sentence.forms)
     return letters.isupper() and len(letters) > 5
 
 
@@ -102,11 +100,12 @@ def _is_statement(sentence: CuedSentence) -> bool:
 
 def _sentences(view: View, cues: CueList) -> Iterator[CuedSentence]:
     """The note's sentences, joined again where a line stops in mid-phrase, as "NO SE OBSERVAN" does."""
+    text, tokens, headings = view.clean.text, view.tokens, view.headings
     pending: CuedSentence | None = None
     for start, end in view.sentences:
-        following = CuedSentence(view.clean.text, view.tokens, slice(start, end), cues)
-        if pending and start not in view.headings and _runs_on(pending, following):
-            following = CuedSentence(view.clean.text, view.tokens, slice(pending.bounds.start, end), cues)
+        following = CuedSentence(text, tokens, slice(start, end), cues)
+        if pending and start not in headings and _runs_on(pending, following):
+            following = CuedSentence(text, tokens, slice(pending.bounds.start, end), cues)
         elif pending:
             yield pending
         pending = following

@@ -11,7 +11,7 @@ from sklearn.linear_model import LogisticRegression
 
 from benchmarks.assertion import DEVELOPMENT, Example, asserter_of, examples
 from clintag.assertion.note import CuedNote
-from clintag.assertion.second_reader import ASSERTIONS, features, is_of_words
+from clintag.assertion.second_reader import ASSERTIONS, features, is_of_words, packed
 
 FOLDER = Path(__file__).parents[1] / "assertion/second_readers"
 # Kinds of cue mean the same in every language, so one with few sentences also learns from those of another.
@@ -30,7 +30,7 @@ def _rows(language: str) -> list[tuple[Example, set[str]]]:
     return rows
 
 
-def fit(language: str) -> dict[str, list[float]]:
+def fit(language: str) -> dict[str, int]:
     borrowed = [
         (example, {feature for feature in row if not is_of_words(feature)})
         for other in BORROWS_FROM[language]
@@ -45,7 +45,7 @@ def fit(language: str) -> dict[str, list[float]]:
     models = [LogisticRegression(fit_intercept=False, max_iter=500).fit(matrix, target) for target in targets]
     weights = np.vstack([model.coef_ for model in models]).T.round(2)
     named = zip(vectorizer.get_feature_names_out(), weights, strict=True)
-    return {name: its.tolist() for name, its in named if np.abs(its).max() >= _SMALLEST_WEIGHT}
+    return {name: packed(its.tolist()) for name, its in named if np.abs(its).max() >= _SMALLEST_WEIGHT}
 
 
 if __name__ == "__main__":

@@ -6,7 +6,7 @@ phrases are written.
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
-from itertools import compress
+from itertools import compress, count
 from typing import NamedTuple
 
 from clintag.corpus.cache import Cache, cached
@@ -49,15 +49,19 @@ class _State:
         for node in nodes:
             for key, targets in node.following.items():
                 self._following.setdefault(key, []).extend(targets)
-        self._prefixes = tuple(key[:-1] for key in self._following if len(key) > 1 and key.endswith("*"))
+        # By their first letter.
+        self._prefixes: dict[str, list[str]] = {}
+        for key in self._following:
+            if len(key) > 1 and key.endswith("*"):
+                self._prefixes.setdefault(key[0], []).append(key[:-1])
         # The next state by word, or None if no phrase goes on from here.
         self.after = Cache(self._step).__getitem__ if self._following else None
 
     def _step(self, word: str) -> "_State | None":
         following = self._following
         nodes = following.get(word, []) + following.get("_" if word.isalpha() else "#" if word.isdigit() else "", [])
-        if word.startswith(self._prefixes):
-            nodes += (node for prefix in filter(word.startswith, self._prefixes) for node in following[f"{prefix}*"])
+        for prefix in filter(word.startswith, self._prefixes.get(word[:1], ())):
+            nodes += following[f"{prefix}*"]
         return _state_at(tuple(nodes)) if nodes else None
 
 
@@ -86,7 +90,7 @@ class CueList:
     def find(self, words: Sequence[str]) -> Iterator[Cue]:
         """From left to right, the longest phrase at each place."""
         states = list(map(self._first_step, words))
-        return _longest(words, compress(enumerate(states), states))
+        return _longest(words, zip(compress(count(), states), filter(None, states), strict=False))
 
     def at(self, words: Sequence[str], start: int) -> Cue | None:
         """The longest phrase that starts with this word."""

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from benchmarks import assertion, second_reader
 from benchmarks.assertion import Example
 from clintag.assertion.asserter import Asserter
+from clintag.assertion.second_reader import packed, unpacked
 from clintag.assertion.summary import summarize
 from clintag.corpus.document import Document, Mention
 from clintag.corpus.errors import ClintagError
@@ -96,10 +97,17 @@ def test_the_second_reader_flags_what_the_rules_miss_and_spares_what_is_plain():
 
 @pytest.mark.parametrize("language", ASSERTERS)
 def test_the_second_reader_was_fitted_with_todays_cues(language):
-    stored, fitted = ASSERTERS[language].second_reader.weights, second_reader.fit(language)
+    stored, fitted = (
+        {feature: unpacked(its) for feature, its in weights.items()}
+        for weights in (ASSERTERS[language].second_reader.weights, second_reader.fit(language))
+    )
     heavy = {feature for weights in (stored, fitted) for feature, its in weights.items() if max(map(abs, its)) > 0.3}
     stale = [f for f in heavy if stored.get(f, [0] * 4) != pytest.approx(fitted.get(f, [0] * 4), abs=0.15)]
     assert not stale, "Run: make second-reader"
+
+
+def test_packed_weights_add_up_as_the_weights_do():
+    assert unpacked(packed([-9.5, 0.01, 3, -0.07]) + packed([1.25, -0.02, -3, -70])) == [-8.25, -0.01, 0, -70.07]
 
 
 def test_the_fresh_sentences_keep_their_figures():
