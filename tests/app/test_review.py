@@ -77,7 +77,7 @@ def test_candidates_and_terms_are_morphologies_as_a_registry_records_them():
     terminology = {"8140/3": "Adeno", "8140/32": "Adeno, G2", "8140/6": "Spread", "C504": "Breast", "8500/3": ""}
     data = data_of(Document("a", "ab c d e", mentions, tumours=(tumour,), reportable="yes"), terminology)
     candidates = [tuple(each.values()) for each in data["cases"][0]["rows"][0]["candidates"]]
-    assert candidates == [("8140/3", 0.6, "Adeno"), ("8500/3", 0.3, ""), ("9120/0", None, "")]
+    assert candidates == [("8140/3", 0.6, "Adeno"), ("8500/3", 0.3, ""), ("9120/0", None, "d", "")]
     assert data["terms"] == {"morphology": {"8140/3": "Adeno"}, "topography": {"C50.4": "Breast"}}
 
 

@@ -49,10 +49,7 @@ def _mention(mention: Record) -> Record:
 def _row(cells: Record, found: Record | None, notes: Sequence[Record], descriptions: Mapping[str, str]) -> Record:
     """`found` is the tumour or mention, and None in the row that only stands for its note."""
     evidence = _evidence(found, notes) if found and "evidence" in found else []
-    if found and "candidates" in found:
-        candidates = {each["code"]: each["confidence"] for each in found["candidates"]}
-    else:
-        candidates = _morphologies(evidence, notes)
+    candidates = found["candidates"] if found and "candidates" in found else _morphologies(evidence, notes)
     doubt = "It may be reportable, which is for a person to decide." if cells["needs_review"] else ""
     return {
         "cells": {name: str(cell) for name, cell in cells.items() if cell not in (None, "")},
@@ -61,8 +58,7 @@ def _row(cells: Record, found: Record | None, notes: Sequence[Record], descripti
         "reason": f"Not tagged: {cells['error']}" if cells["error"] else cells["review_reason"] or doubt,
         "evidence": evidence,
         "candidates": [
-            {"code": code, "confidence": confidence, "description": describe(code, descriptions)}
-            for code, confidence in list(candidates.items())[:_MOST_CANDIDATES]
+            {**each, "description": describe(each["code"], descriptions)} for each in candidates[:_MOST_CANDIDATES]
         ],
     }
 
@@ -79,19 +75,19 @@ def _evidence(tumour: Record, notes: Sequence[Record]) -> list[Record]:
     ]
 
 
-def _morphologies(evidence: Sequence[Record], notes: Sequence[Record]) -> dict[str, float | None]:
-    """The candidates of the mention that a tumour rests on, and then, without a probability, the notes' other codes."""
+def _morphologies(evidence: Sequence[Record], notes: Sequence[Record]) -> list[Record]:
+    """The candidates of the mention that a tumour rests on, and then the notes' other codes with their words."""
     ranked: Counter[str] = Counter()
     for each in [each for each in evidence if each["field"] == "morphology"][:1]:
         mentions = [m for m in notes[each["note"]]["mentions"] if m["start"] < each["end"] and each["start"] < m["end"]]
         for candidate in mentions[0]["candidates"] if mentions else ():
             ranked[_as_primary(candidate["code"])] += candidate["confidence"]
-    candidates: dict[str, float | None] = {code: round(confidence, 3) for code, confidence in ranked.most_common()}
+    candidates: dict[str, Record] = {code: {"confidence": round(total, 3)} for code, total in ranked.most_common()}
     for mention in (mention for note in notes for mention in note["mentions"]):
         if mention["assertion"] != "negated" and mention["subject"] != "family":
             for code in set(mention["codes"][:1] or [c["code"] for c in mention["candidates"][:1]]) - {METASTASIS}:
-                candidates.setdefault(_as_primary(code), None)
-    return {code: confidence for code, confidence in candidates.items() if code}
+                candidates.setdefault(_as_primary(code), {"confidence": None, "words": mention["text"]})
+    return [{"code": code, **about} for code, about in candidates.items() if code]
 
 
 def _as_primary(code: str) -> str:

@@ -2,7 +2,8 @@
 
 const fieldOf = (column) => sheet.fields.find((field) => field.column === column);
 const cellOf = (cells, column) => (Object.hasOwn(cells, column) ? cells[column] : "");
-const valuesOf = (cells) => Object.fromEntries(sheet.fields.map(({ column }) => [column, oneLine(cellOf(cells, column))]));
+const valuesOf = (cells) =>
+  Object.fromEntries(sheet.fields.map(({ column }) => [column, oneLine(cellOf(cells, column))]));
 
 /** A value in its official form, or null if it is none of the field's. */
 function official(field, typed) {
@@ -46,7 +47,9 @@ function corrected(row, base, values) {
 
 /** Where words stand in a text, as [start, end]. Offsets count code points, as Python's do. */
 function occurrences(text, words) {
-  const pattern = wordsOf(words).map((word) => word.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&")).join("\\s+");
+  const pattern = wordsOf(words)
+    .map((word) => word.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&"))
+    .join("\\s+");
   let [unit, point] = [0, 0];
   return Array.from(pattern ? text.matchAll(new RegExp(pattern, "giu")) : [], (match) => {
     point += [...text.slice(unit, match.index)].length;

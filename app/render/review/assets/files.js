@@ -11,7 +11,10 @@ const uninert = (cell) => (cell.startsWith("'") && FORMULA.test(cell.slice(1)) ?
 const quoted = (cell) => (/[",;\t\r\n]/.test(cell) ? `"${cell.replaceAll('"', '""')}"` : cell);
 
 function download(ending, type, text) {
-  const page = location.pathname.split("/").pop().replace(/\.html?$/i, "");
+  const page = location.pathname
+    .split("/")
+    .pop()
+    .replace(/\.html?$/i, "");
   // Unlike decodeURIComponent, this takes a name with a stray percent sign.
   const name = `${new URLSearchParams(`name=${page}`).get("name") || sheet.noun}-reviewed.${ending}`;
   const href = URL.createObjectURL(new Blob([text], { type }));
@@ -21,8 +24,14 @@ function download(ending, type, text) {
 }
 
 function saveTable() {
-  const lines = allRows().map(({ state, key }) => [...sheet.columns.map((name) => cellOf(state.cells, name)), state.decision, key]);
-  const text = [[...sheet.columns, sheet.decision, sheet.key], ...lines].map((line) => line.map(inert).map(quoted).join(",") + "\r\n");
+  const lines = allRows().map(({ state, key }) => [
+    ...sheet.columns.map((name) => cellOf(state.cells, name)),
+    state.decision,
+    key,
+  ]);
+  const text = [[...sheet.columns, sheet.decision, sheet.key], ...lines].map(
+    (line) => line.map(inert).map(quoted).join(",") + "\r\n",
+  );
   // Without a byte-order mark, Excel reads the accents wrongly.
   const name = download("csv", "text/csv", "\ufeff" + text.join(""));
   for (const row of rowsByKey.values()) row.saved = row.state;
@@ -39,10 +48,20 @@ function saveCorpus() {
     ...Object.fromEntries(sheet.status.map((column) => [column, cells[column] || "unknown"])),
     ...Object.fromEntries(sheet.flags.map((column) => [column, cells[column] ? cells[column] === "True" : null])),
   });
-  const lines = cases.filter((its) => !its.error && isReviewed(its)).map((its) => {
-    const { id, text } = its.notes[0];
-    return JSON.stringify({ id, text, mentions: rowsOf(its).filter((row) => !isEmpty(row)).map(mention) }) + "\n";
-  });
+  const lines = cases
+    .filter((its) => !its.error && isReviewed(its))
+    .map((its) => {
+      const { id, text } = its.notes[0];
+      return (
+        JSON.stringify({
+          id,
+          text,
+          mentions: rowsOf(its)
+            .filter((row) => !isEmpty(row))
+            .map(mention),
+        }) + "\n"
+      );
+    });
   return [lines.length && download("jsonl", "application/jsonl", lines.join("")), lines.length];
 }
 
@@ -78,7 +97,8 @@ function decisionsIn(text) {
   lines.forEach((line, number) => {
     const [key, decision] = [line[at(sheet.key)], line[at(sheet.decision)]];
     if (!decision) return;
-    if (states.has(key)) throw new WrongFile(`row ${number + 2} has the ${sheet.key} of an earlier one. Delete one of them.`);
+    if (states.has(key))
+      throw new WrongFile(`row ${number + 2} has the ${sheet.key} of an earlier one. Delete one of them.`);
     const row = rowsByKey.get(key) ?? newRow(caseOf(line), key);
     if (decision === "removed") return states.set(key, [row, removed(row)]);
     const values = Object.fromEntries(sheet.fields.map(({ column }) => [column, line[at(column)]]));

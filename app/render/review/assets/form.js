@@ -8,13 +8,28 @@ const suggestions = element("div", { id: "suggestions", role: "listbox", "aria-l
 function buildForm() {
   for (const field of sheet.fields) {
     const { column, key } = field;
-    const shared = { id: `field-${column}`, name: column, "aria-keyshortcuts": key || undefined, "aria-describedby": `hint-${column} quote-${column}` };
+    const shared = {
+      id: `field-${column}`,
+      name: column,
+      "aria-keyshortcuts": key || undefined,
+      "aria-describedby": `hint-${column} quote-${column}`,
+    };
     const suggests = field.description || column === sheet.span?.start;
-    const combobox = { role: "combobox", "aria-controls": "suggestions", "aria-expanded": false, "aria-autocomplete": "list" };
+    const combobox = {
+      role: "combobox",
+      "aria-controls": "suggestions",
+      "aria-expanded": false,
+      "aria-autocomplete": "list",
+    };
     const box = element(
       "div",
       { class: `field${field.description ? " coded" : ""} of-${field.evidence}` },
-      element("div", { class: "name" }, element("label", { for: shared.id }, field.label), key && element("kbd", { "aria-hidden": true }, key.toUpperCase())),
+      element(
+        "div",
+        { class: "name" },
+        element("label", { for: shared.id }, field.label),
+        key && element("kbd", { "aria-hidden": true }, key.toUpperCase()),
+      ),
       element("q", { id: `quote-${column}` }),
       element(field.choices.length ? "select" : "input", { ...shared, ...(suggests ? combobox : {}) }),
       element("small", { id: `hint-${column}` }),
@@ -30,7 +45,8 @@ function fillForm(row, values) {
     const value = values[field.column];
     // The model's value may be one that a coder cannot choose, such as check.
     const choices = new Set([...(field.required ? [] : [""]), ...field.choices, value]);
-    if (field.choices.length) input.replaceChildren(...[...choices].map((each) => element("option", { value: each }, each)));
+    if (field.choices.length)
+      input.replaceChildren(...[...choices].map((each) => element("option", { value: each }, each)));
     input.value = value;
     input.disabled = row.state?.decision === "removed";
     const words = field.description && row.evidence.find((each) => each.field === field.evidence)?.text;
@@ -43,22 +59,29 @@ function fillForm(row, values) {
 function drawHints(row, { cells, faults }) {
   const [model, now] = [valuesOf(row.cells), valuesOf(cells)];
   for (const { column, description } of sheet.fields) {
-    const isChanged = model[column] !== now[column] || Boolean(faults[column] && inputOf(column).value !== model[column]);
+    const isChanged =
+      model[column] !== now[column] || Boolean(faults[column] && inputOf(column).value !== model[column]);
     const isUnknown = description && now[column] && Object.keys(terms[column]).length > 0;
     const meaning = description ? cells[description] || (isUnknown ? "Not in the terminology." : "") : "";
     const was = isChanged && model[column] ? `Was ${model[column]}` : "";
-    $(`hint-${column}`).replaceChildren(faults[column] ?? meaning, element("span", { class: "was" }, !faults[column] && was));
+    $(`hint-${column}`).replaceChildren(
+      faults[column] ?? meaning,
+      element("span", { class: "was" }, !faults[column] && was),
+    );
     inputOf(column).setAttribute("aria-invalid", column in faults);
     inputOf(column).classList.toggle("changed", isChanged);
   }
 }
 
-/** As [value, words]: the codes in which, or in whose description, each typed word starts one; or the places of a mention's words. */
+/** As [value, words]: the codes whose descriptions have the typed words, or the places of a mention's words. */
 function suggested(row, input) {
   if (input.name === sheet.span?.start) {
     const { text } = row.case.notes[0];
     const characters = [...text];
-    const around = ([start, end]) => [String(start), `…${oneLine(characters.slice(Math.max(start - 20, 0), end + 20).join(""))}…`];
+    const around = ([start, end]) => [
+      String(start),
+      `…${oneLine(characters.slice(Math.max(start - 20, 0), end + 20).join(""))}…`,
+    ];
     return occurrences(text, inputOf(sheet.span.words).value).map(around);
   }
   const words = wordsOf(folded(input.value));
@@ -74,7 +97,12 @@ function openSuggestions(row, input) {
   const options = input.role === "combobox" ? suggested(row, input) : [];
   if (!options.length) return;
   const option = ([value, words], number) =>
-    element("div", { id: `suggestion-${number}`, role: "option", "data-value": value }, element("b", {}, value), ` ${words}`);
+    element(
+      "div",
+      { id: `suggestion-${number}`, role: "option", "data-value": value },
+      element("b", {}, value),
+      ` ${words}`,
+    );
   suggestions.replaceChildren(...options.map(option));
   input.parentElement.append(suggestions);
   suggestions.hidden = false;

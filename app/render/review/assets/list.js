@@ -18,7 +18,9 @@ const query = () => wordsOf(folded($("search").value));
 
 function buildFilters() {
   for (const name of Object.keys(VIEWS)) {
-    $("views").append(element("label", {}, element("input", { type: "radio", name: "view", value: name }), name, element("b")));
+    $("views").append(
+      element("label", {}, element("input", { type: "radio", name: "view", value: name }), name, element("b")),
+    );
   }
   for (const { label } of facets) $("filters").append(element("select", { name: label, "aria-label": label }));
   filters.view.value = allRows().some(isWaiting) ? "To review" : "All";
@@ -26,14 +28,18 @@ function buildFilters() {
 
 function indexOf({ state }) {
   if (!indexes.has(state)) {
-    indexes.set(state, { values: facets.map(({ column, finder }) => [...new Set(cellOf(state.cells, column).match(finder))]) });
+    indexes.set(state, {
+      values: facets.map(({ column, finder }) => [...new Set(cellOf(state.cells, column).match(finder))]),
+    });
   }
   return indexes.get(state);
 }
 
 function matches(row, words) {
   const its = row.case;
-  its.folded ??= folded([its.name, ...Object.values(its.kept), ...its.notes.flatMap((note) => [note.id, note.text])].join(" "));
+  its.folded ??= folded(
+    [its.name, ...Object.values(its.kept), ...its.notes.flatMap((note) => [note.id, note.text])].join(" "),
+  );
   const index = indexOf(row);
   index.folded ??= folded(searched.map((column) => cellOf(row.state.cells, column)).join(" "));
   return words.every((word) => index.folded.includes(word) || its.folded.includes(word));
@@ -56,10 +62,13 @@ function applyFilters() {
     if (!inView(row)) continue;
     if (!failed.length) listed.push(row);
     facetCounts.forEach((counts, facet) => {
-      if (failed.every((other) => other === facet)) for (const value of values[facet]) counts.set(value, (counts.get(value) ?? 0) + 1);
+      if (failed.every((other) => other === facet))
+        for (const value of values[facet]) counts.set(value, (counts.get(value) ?? 0) + 1);
     });
   }
-  $("views").querySelectorAll("b").forEach((count, view) => (count.textContent = figure(viewCounts[view])));
+  $("views")
+    .querySelectorAll("b")
+    .forEach((count, view) => (count.textContent = figure(viewCounts[view])));
   facets.forEach(({ label }, facet) => {
     const options = [...facetCounts[facet]].sort(([a], [b]) => a.localeCompare(b));
     filters[label].replaceChildren(
@@ -75,7 +84,10 @@ function applyFilters() {
 function summaryOf(row) {
   if (row.case.error && row.isBlank && !row.state.decision) return "Not tagged";
   const cells = row.state.decision === "removed" ? row.cells : row.state.cells;
-  return oneLine(sheet.summary.map((column) => cellOf(cells, column)).join(" ")) || `${isEmpty(row) ? "No" : "Uncoded"} ${sheet.noun}`;
+  return (
+    oneLine(sheet.summary.map((column) => cellOf(cells, column)).join(" ")) ||
+    `${isEmpty(row) ? "No" : "Uncoded"} ${sheet.noun}`
+  );
 }
 
 /** What a coder did with the row; or else that it waits, or else its first filter's value. */
@@ -83,7 +95,9 @@ function badgeOf(row) {
   const kind = row.state.decision || (isWaiting(row) ? "review" : "");
   const [facet] = facets;
   const value = cellOf(row.state.cells, facet.column);
-  return kind ? element("span", { class: `badge ${kind}` }, kind) : value && element("span", { class: "badge" }, facet.shown[value] ?? value);
+  return kind
+    ? element("span", { class: `badge ${kind}` }, kind)
+    : value && element("span", { class: "badge" }, facet.shown[value] ?? value);
 }
 
 function drawList(current) {
@@ -100,6 +114,7 @@ function drawList(current) {
       badgeOf(row),
       element("span", { class: "summary" }, summaryOf(row)),
     );
+    if (row === current) line.setAttribute("aria-describedby", "reason");
     Object.assign(line.style, { top: `${(first + number) * LINE_HEIGHT}px`, height: `${LINE_HEIGHT}px` });
     return line;
   });

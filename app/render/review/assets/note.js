@@ -22,7 +22,8 @@ function labelOf(evidence) {
   return fields.length === 1 ? fields[0].label.toLowerCase() : evidence;
 }
 
-const captionOf = ({ code, status }) => [code || "no code", ...status.filter((word) => !USUAL.includes(word))].join(" ");
+const captionOf = ({ code, status }) =>
+  [code || "no code", ...status.filter((word) => !USUAL.includes(word))].join(" ");
 
 /** Where the searched words stand among the characters. */
 function hits(characters) {
@@ -42,26 +43,38 @@ function hits(characters) {
 
 /** Cuts the text at every edge, so that marks may nest and cross. Captions are drawn by the style, and are not text. */
 function marked(characters, marks) {
-  const edges = [...new Set([0, characters.length, ...marks.flatMap(({ start, end }) => [start, end])])].sort((a, b) => a - b);
+  const edges = [...new Set([0, characters.length, ...marks.flatMap(({ start, end }) => [start, end])])].sort(
+    (a, b) => a - b,
+  );
   const ahead = marks.toSorted((a, b) => b.start - a.start || a.end - b.end);
   let open = [];
-  return edges.slice(1).map((end, number) => {
-    const start = edges[number];
-    while (ahead.at(-1)?.start === start) open.push(ahead.pop());
-    open = open.filter((mark) => mark.end > start);
-    const text = characters.slice(start, end).join("");
-    if (!open.length) return text;
-    const classes = new Set(open.flatMap((mark) => mark.classes));
-    const closing = open.filter((mark) => mark.end === end);
-    const labels = [...new Set(closing.map((mark) => mark.label).filter(Boolean))].join(", ");
-    const captions = closing.map((mark) => mark.caption).filter(Boolean).join(", ");
-    const { row, title } = open.findLast((mark) => mark.title) ?? {};
-    return [
-      element(classes.has("evidence") ? "mark" : "span", { class: [...classes].join(" "), title, "data-key": row?.key }, text),
-      labels && element("i", { class: "label", "data-text": labels }),
-      captions && element("i", { class: "caption", "data-text": captions }),
-    ];
-  }).flat();
+  return edges
+    .slice(1)
+    .map((end, number) => {
+      const start = edges[number];
+      while (ahead.at(-1)?.start === start) open.push(ahead.pop());
+      open = open.filter((mark) => mark.end > start);
+      const text = characters.slice(start, end).join("");
+      if (!open.length) return text;
+      const classes = new Set(open.flatMap((mark) => mark.classes));
+      const closing = open.filter((mark) => mark.end === end);
+      const labels = [...new Set(closing.map((mark) => mark.label).filter(Boolean))].join(", ");
+      const captions = closing
+        .map((mark) => mark.caption)
+        .filter(Boolean)
+        .join(", ");
+      const { row, title } = open.findLast((mark) => mark.title) ?? {};
+      return [
+        element(
+          classes.has("evidence") ? "mark" : "span",
+          { class: [...classes].join(" "), title, "data-key": row?.key },
+          text,
+        ),
+        labels && element("i", { class: "label", "data-text": labels }),
+        captions && element("i", { class: "caption", "data-text": captions }),
+      ];
+    })
+    .flat();
 }
 
 function noteView(current, cells, note, place) {
@@ -81,16 +94,30 @@ function noteView(current, cells, note, place) {
     marks.push({ start, end, classes: ["evidence", `of-${field}`], label: labelOf(field) });
   }
   const line = (mention) =>
-    element("tr", {}, [mention.fragments.map((each) => characters.slice(...each).join("")).join(" … "), captionOf(mention), mention.about].map((cell) => element("td", {}, cell)));
+    element(
+      "tr",
+      {},
+      [
+        mention.fragments.map((each) => characters.slice(...each).join("")).join(" … "),
+        captionOf(mention),
+        mention.about,
+      ].map((cell) => element("td", {}, cell)),
+    );
   return element(
     "article",
     {},
-    sheet.owner !== "note" && element("h3", {}, note.id, note.date && element("span", { class: "aside" }, ` ${note.date}`)),
+    sheet.owner !== "note" &&
+      element("h3", {}, note.id, note.date && element("span", { class: "aside" }, ` ${note.date}`)),
     note.text.trim()
       ? element("p", { class: "text", lang: "" }, marked(characters, [...marks, ...hits(characters)]))
       : element("p", { class: "aside" }, "There is no text to show."),
     note.mentions.length > 0 &&
-      element("details", {}, element("summary", {}, counted(note.mentions.length, "mention")), element("table", {}, note.mentions.map(line))),
+      element(
+        "details",
+        {},
+        element("summary", {}, counted(note.mentions.length, "mention")),
+        element("table", {}, note.mentions.map(line)),
+      ),
   );
 }
 
@@ -106,9 +133,20 @@ function drawEvidence({ evidence, case: { notes } }) {
   for (const { field, start, end, note } of evidence) {
     const characters = [...notes[note].text];
     const part = (from, to) => characters.slice(Math.max(from, 0), to).join("").replace(/\s+/g, " ");
-    const excerpt = [part(start - 30, start).replace(/^\S*/, "…"), element("mark", {}, part(start, end)), part(end, end + 120)];
+    const excerpt = [
+      part(start - 30, start).replace(/^\S*/, "…"),
+      element("mark", {}, part(start, end)),
+      part(end, end + 120),
+    ];
     const onclick = () => scrollNotesTo(`article:nth-child(${note + 1}) .of-${field}`);
-    $("evidence").append(element("button", { class: `of-${field}`, onclick }, element("b", {}, labelOf(field)), element("span", {}, excerpt)));
+    $("evidence").append(
+      element(
+        "button",
+        { class: `of-${field}`, onclick },
+        element("b", {}, labelOf(field)),
+        element("span", {}, excerpt),
+      ),
+    );
   }
 }
 

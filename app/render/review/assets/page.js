@@ -62,33 +62,45 @@ function drawNothing() {
   const isDone = filters.view.value === "To review" && !allRows().some(isWaiting);
   const [title, step] = $("nothing").children;
   title.textContent = isDone ? "Nothing is left to review" : "No row passes the filters";
-  step.textContent = isDone ? "Save the table, or look through the other rows under All." : "Change the search or a filter.";
+  step.textContent = isDone
+    ? "Save the table, or look through the other rows under All."
+    : "Change the search or a filter.";
 }
 
 function drawRecord() {
   const its = current.case;
   const badge = current.state ? badgeOf(current) : element("span", { class: "badge added" }, `new ${sheet.noun}`);
   $("name").replaceChildren(element("span", {}, its.name), badge);
-  $("kept").textContent = Object.entries(its.kept).map((each) => each.join(": ")).join(" · ");
+  $("kept").textContent = Object.entries(its.kept)
+    .map((each) => each.join(": "))
+    .join(" · ");
   // Mentions are chosen in the note itself.
   const siblings = sheet.span ? [] : rowsOf(its);
   const sibling = (row) =>
     element(
       "button",
-      { class: `${row.state.decision} ${isWaiting(row) ? "review" : ""}`, "aria-current": row === current, onclick: () => go(row) },
+      {
+        class: `${row.state.decision} ${isWaiting(row) ? "review" : ""}`,
+        "aria-current": row === current,
+        onclick: () => go(row),
+      },
       summaryOf(row),
     );
   $("siblings").replaceChildren(...(siblings.some((row) => row !== current) ? siblings.map(sibling) : []));
   $("reason").textContent = current.reason;
   $("reason").className = current.state?.decision ? "settled" : "";
-  const candidate = ({ code, description, confidence }, number) =>
+  const candidate = ({ code, description, confidence, words }, number) =>
     element(
       "button",
       { "data-code": code, "aria-keyshortcuts": number + 1, onclick: () => take(number) },
       element("kbd", { "aria-hidden": true }, String(number + 1)),
       element("b", {}, code),
-      element("span", {}, description),
-      element("span", { class: "aside" }, confidence === null ? "in the note" : confidence < 0.005 ? "<1%" : `${Math.round(100 * confidence)}%`),
+      element("span", {}, description || (words && element("q", {}, words))),
+      element(
+        "span",
+        { class: "aside" },
+        confidence === null ? "in the note" : confidence < 0.005 ? "<1%" : `${Math.round(100 * confidence)}%`,
+      ),
     );
   const candidates = isRemoved() ? [] : current.candidates.map(candidate);
   $("candidates").replaceChildren(...(candidates.length ? [element("h3", {}, "Candidates"), ...candidates] : []));
@@ -104,7 +116,8 @@ function drawDraft() {
     drawNotes(current, now.cells);
     scrollNotesTo(".evidence");
   }
-  for (const button of $("candidates").querySelectorAll("button")) button.ariaPressed = button.dataset.code === now.cells[sheet.coded];
+  for (const button of $("candidates").querySelectorAll("button"))
+    button.ariaPressed = button.dataset.code === now.cells[sheet.coded];
   const shown = {
     confirm: editing,
     discard: editing,
@@ -129,7 +142,8 @@ function go(row) {
 const step = (by) => go(listed[Math.min(Math.max(listed.indexOf(anchor) + by, 0), listed.length - 1)]);
 
 function stepInCase(by) {
-  const start = (row) => (sheet.span ? Number(cellOf(row.state.cells, sheet.span.start) || cellOf(row.cells, sheet.span.start)) : 0);
+  const start = (row) =>
+    sheet.span ? Number(cellOf(row.state.cells, sheet.span.start) || cellOf(row.cells, sheet.span.start)) : 0;
   const rows = rowsOf(current.case).sort((a, b) => start(a) - start(b));
   go(rows[rows.indexOf(current) + by]);
 }
@@ -210,7 +224,8 @@ function revisit(row, message) {
 async function load(file) {
   try {
     const states = decisionsIn(await file.text());
-    const differs = (row, state) => JSON.stringify(valuesOf(row.state.cells)) !== JSON.stringify(valuesOf(state?.cells ?? {}));
+    const differs = (row, state) =>
+      JSON.stringify(valuesOf(row.state.cells)) !== JSON.stringify(valuesOf(state?.cells ?? {}));
     const replaced = states.filter(([row, state]) => row.state?.decision && differs(row, state)).length;
     change(states);
     for (const [row, state] of states) row.saved = state;
@@ -232,13 +247,17 @@ const ACTIONS = {
   add: withRow(add),
   remove: withRow(unlessEditing(remove)),
   reopen: withRow(unlessEditing(reopen)),
-  undo: unlessEditing(() => (done.length ? revisit(travel(done, undone), "Undone. Shift+U redoes it.") : say("Nothing to undo."))),
+  undo: unlessEditing(() =>
+    done.length ? revisit(travel(done, undone), "Undone. Shift+U redoes it.") : say("Nothing to undo."),
+  ),
   load: unlessEditing(() => $("file").click()),
   save: unlessEditing(() => {
     const name = saveTable();
     const waiting = allRows().filter(isWaiting).length;
     drawTotals();
-    say(`Saved as ${name}, in the browser's downloads.${waiting ? ` Still to review: ${counted(waiting, "row")}.` : ""}`);
+    say(
+      `Saved as ${name}, in the browser's downloads.${waiting ? ` Still to review: ${counted(waiting, "row")}.` : ""}`,
+    );
   }),
   export: unlessEditing(() => {
     const [name, notes] = saveCorpus();
@@ -257,7 +276,9 @@ const KEYS = {
   f: () => $("views").querySelector(":checked").focus(),
   v: () => $("notes").focus(),
   "/": () => $("search").select(),
-  ...Object.fromEntries(sheet.fields.filter(({ key }) => key).map(({ key, column }) => [key, withRow(() => edit({}, column))])),
+  ...Object.fromEntries(
+    sheet.fields.filter(({ key }) => key).map(({ key, column }) => [key, withRow(() => edit({}, column))]),
+  ),
   ...Object.fromEntries([..."123456789"].map((digit) => [digit, withRow(() => take(digit - 1))])),
 };
 const LIST_STEPS = { ArrowDown: 1, ArrowUp: -1, PageDown: 10, PageUp: -10, End: Infinity, Home: -Infinity };
@@ -271,7 +292,8 @@ function takeSuggestion(option) {
 function actionOf({ key, target, ctrlKey, metaKey, altKey, shiftKey }) {
   const letter = key.length === 1 && !shiftKey ? key.toLowerCase() : key;
   const isTyping = target.matches("select, input:not([type=radio])");
-  if (ctrlKey || metaKey) return altKey ? null : letter === "s" ? ACTIONS.save : letter === "z" && !isTyping ? ACTIONS.undo : null;
+  if (ctrlKey || metaKey)
+    return altKey ? null : letter === "s" ? ACTIONS.save : letter === "z" && !isTyping ? ACTIONS.undo : null;
   if (altKey) return null;
   if (target.form === $("form")) {
     const step = { ArrowDown: 1, ArrowUp: -1 }[key];

@@ -12,7 +12,10 @@ for (const its of cases) {
   while (rowsByKey.has(`${its.key}-0`)) its.key += "x";
   its.rows.forEach((row, number) => {
     const first = { cells: row.cells, decision: "" };
-    rowsByKey.set(`${its.key}-${number}`, Object.assign(row, { key: `${its.key}-${number}`, case: its, first, state: first, saved: first }));
+    rowsByKey.set(
+      `${its.key}-${number}`,
+      Object.assign(row, { key: `${its.key}-${number}`, case: its, first, state: first, saved: first }),
+    );
   });
 }
 
@@ -30,7 +33,17 @@ function ownerCells(its) {
 /** A row for a tumour or mention that the model missed. Its key is random, so that two coders' rows stay apart. */
 function newRow(its, key = `${its.key}-n${crypto.getRandomValues(new Uint32Array(1))[0].toString(36)}`) {
   const candidates = sheet.span ? [] : its.rows[0].candidates.map((each) => ({ ...each, confidence: null }));
-  return { key, case: its, cells: ownerCells(its), reason: "", evidence: [], candidates, first: null, state: null, saved: null };
+  return {
+    key,
+    case: its,
+    cells: ownerCells(its),
+    reason: "",
+    evidence: [],
+    candidates,
+    first: null,
+    state: null,
+    saved: null,
+  };
 }
 
 /** The state of a row that is confirmed with these cells. */
