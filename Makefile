@@ -49,7 +49,7 @@ TRAIN := .venv/extra-train
 EXTRAS := $(if $(filter accurate,$(PRESET)),.venv/extra-transformers)
 
 .PHONY: help install tag normalize train-baseline train-neural cv compare embeddings data corpus has-model \
-	test test-real lint benchmark shipped-model second-reader
+	test test-real test-gpu lint benchmark shipped-model second-reader
 .DEFAULT_GOAL := help
 # Two installs at once would damage .venv.
 .NOTPARALLEL:
@@ -96,6 +96,10 @@ test: install .venv/extra-dev ## Run the tests that need no corpus, GPU or downl
 
 test-real: install .venv/extra-dev .venv/extra-spark $(SPACY) ## Run the tests on real data, Chromium and Spark
 	$(BIN)/pytest tests/real $(ARGS)
+
+test-gpu: corpus .venv/extra-dev .venv/extra-transformers ## Run the CUDA tests, and print the GPU's table
+	$(BIN)/pytest tests/taggers -k cuda $(ARGS)
+	@$(BIN)/python -m benchmarks --data "$$DATA" gpu
 
 lint: install .venv/extra-dev ## Run ruff, mypy and import-linter
 	$(BIN)/ruff check .

@@ -79,10 +79,9 @@ def jobs(runs: Runs) -> Iterator[ResultTable]:
 
 
 def training_time(runs: Runs) -> Iterator[ResultTable]:
-    # Each leaves its word vectors in the cache.
+    # This leaves the word vectors in the cache, for all the others.
     runs.train("cantemist-crf", "crf", "cantemist")
-    _fast(runs)
-    spacy = _peer("spacy_ner", runs)
+    spacy, fast = _peer("spacy_ner", runs), _fast(runs)
     brief = _ours(runs, "cantemist-brief", 0, "neural", "cantemist", "--preset", BRIEF)
     plain = _peer("plain_crf", runs, "first_folds").training_seconds * 10 / TIMED_FOLDS
     cv = runs.cv_seconds("cv-cantemist-crf", "cantemist")
@@ -94,6 +93,7 @@ def training_time(runs: Runs) -> Iterator[ResultTable]:
             _f1(_trial(spacy, _gold(runs)).spans, _gold(runs)),
         ),
         ("One network, three epochs", brief.training_seconds, spacy.training_seconds, brief.f1),
+        ("`fast`", fast.training_seconds, spacy.training_seconds, fast.f1),
         ("Ten folds of the plain CRF script", plain, plain, None),
         ("`make cv`", cv, plain, None),
     ]
@@ -102,13 +102,17 @@ def training_time(runs: Runs) -> Iterator[ResultTable]:
 
 
 def gpu(runs: Runs) -> Iterator[ResultTable]:
-    """Needs a CUDA device. Both runs start with the same network and about the same batches."""
-    cpu = runs.train("cantemist-brief-cpu", "neural", "cantemist", "--device", "cpu", "--preset", BRIEF).summary
-    card = runs.train("cantemist-fast-cuda", "neural", "cantemist", "--device", "cuda").summary
-    on_cpu, on_card = (median(epoch["seconds"] for epoch in run["runs"][0]["curves"][0][:3]) for run in (cpu, card))
-    row = [f"{on_card:.1f}", f"{on_card / on_cpu:.2f}", f"{card['runs'][0]['training_seconds'] / 60:.1f}"]
-    header = ["Seconds an epoch", "× one core", "Minutes in all", "F1"]
-    yield ResultTable("`fast` on a GPU", header, [[*row, figure(card["scores"]["all"]["measures"]["exact"]["f1"])]])
+    """Needs a CUDA device. The epochs are those of one network, which on a CPU takes one core."""
+
+    def epoch_seconds(device: str) -> float:
+        brief = runs.train(f"cantemist-brief-{device}", "neural", "cantemist", "--device", device, "--preset", BRIEF)
+        return median(epoch["seconds"] for epoch in brief.summary["runs"][0]["curves"][0])
+
+    on_card, on_cpu = epoch_seconds("cuda"), epoch_seconds("cpu")
+    fast = _ours(runs, "cantemist-fast-cuda", 0, "neural", "cantemist", "--device", "cuda")
+    header = ["Seconds an epoch", "× as fast as one core", "Seconds in all, from ready vectors", "F1"]
+    row = [f"{on_card:.1f}", f"{on_cpu / on_card:.1f}", f"{fast.training_seconds:.0f}", figure(fast.f1)]
+    yield ResultTable("`fast` on a GPU", header, [row])
 
 
 def _gold(runs: Runs) -> list[Document]:

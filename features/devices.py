@@ -13,7 +13,18 @@ def resolve_device(name: str) -> torch.device:
         raise ClintagError(f"Unknown device {name!r}. Use auto, cpu or cuda.")
     if name == "cuda" and not torch.cuda.is_available():
         raise ClintagError("PyTorch finds no CUDA device. Install a CUDA build of torch, or use --device cpu.")
-    return torch.device("cuda" if name != "cpu" and torch.cuda.is_available() else "cpu")
+    if name == "cpu" or not torch.cuda.is_available():
+        return torch.device("cpu")
+    try:
+        # A build of torch lists any card, even one that it has no kernels for.
+        torch.ones(1, device="cuda").sum().item()
+    except RuntimeError as error:
+        cause = str(error).partition("\n")[0]
+        raise ClintagError(
+            f"PyTorch {torch.__version__} cannot run on this GPU ({cause}). "
+            "Install a build for the card from pytorch.org, or use --device cpu."
+        ) from error
+    return torch.device("cuda")
 
 
 def fastest_dtype(device: torch.device) -> torch.dtype:

@@ -77,8 +77,8 @@ def _obtain(settings: EmbeddingSettings, texts: Sequence[str], resources: Resour
     if settings.kind == "general":
         return WordVectors.from_spacy(settings.source or resources.language.spacy)
     if not settings.source:
-        # With enough unlabelled text the corpus adds little, and without it all folds share one embedding.
-        plenty = sum(map(len, resources.unlabelled)) > 20 * sum(map(len, texts))
+        # With enough unlabelled text the corpus adds little, and without it all folds and the CRF share one embedding.
+        plenty = sum(map(len, resources.unlabelled)) > 2 * sum(map(len, texts))
         source = trained_in_cache(settings, [*resources.unlabelled, *(() if plenty else sorted(texts))], workspace)
     try:
         return load_embedding("contextual" if settings.kind == "contextual" else "vectors", source, workspace.device)

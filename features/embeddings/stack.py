@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from clintag.features.embeddings.transformer import Transformer
 
 # Part of every cache key: raise it when the same inputs would give other embeddings.
-CACHE_FORMAT = 1
+CACHE_FORMAT = 2
 
 
 class Embedding(Protocol):

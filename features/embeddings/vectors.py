@@ -44,26 +44,16 @@ class WordVectors:
 
     @classmethod
     def train(cls, passages: Sequence[list[str]], settings: "VectorSettings") -> Self:
-        from gensim.models import FastText
+        from clintag.features.embeddings.skipgram import train_skipgram, vocabulary
 
         total = sum(map(len, passages))
         log.info("Training word vectors on %s words", f"{total:,}")
-        model = FastText(
-            sg=1,
-            vector_size=settings.dimensions,
-            alpha=settings.learning_rate,
-            # A tiny corpus may have no word that reaches the usual count.
-            min_count=settings.min_count if total > 10_000 else 1,
-            bucket=settings.buckets,
-            min_n=_NGRAM_SIZES[0],
-            max_n=_NGRAM_SIZES[-1],
-            sample=1e-4,
-            workers=1,  # More would make the result depend on timing.
-        )
-        model.build_vocab(passages)
-        model.train(passages, total_examples=len(passages), epochs=settings.epochs)
-        centre = model.wv.vectors.mean(axis=0)
-        return cls.quantized(model.wv.index_to_key, np.vstack([model.wv.vectors, model.wv.vectors_ngrams]) - centre)
+        # In a tiny corpus, few words reach the usual count, and perhaps none.
+        known = vocabulary(passages, settings.min_count if total > 10_000 else 1) or vocabulary(passages, 1)
+        if not known:
+            raise ClintagError("There is no text to learn embeddings from, beside URLs. Give files that hold some.")
+        vectors = train_skipgram(passages, known, ngram_hashes(known, _NGRAM_SIZES), settings)
+        return cls.quantized(known, vectors - vectors[: len(known)].mean(axis=0))
 
     @classmethod
     def read(cls, path: Path) -> Self:
@@ -148,9 +138,8 @@ class WordVectors:
 
 
 def passages(texts: Iterable[str]) -> list[list[str]]:
-    """Each line's words without URLs, in pieces that gensim reads whole."""
-    lines = (words(_URL.sub(" ", line)) for text in texts for line in text.splitlines())
-    return [line[start : start + 5000] for line in lines for start in range(0, len(line), 5000)]
+    """Each line's words without URLs."""
+    return list(filter(None, (words(_URL.sub(" ", line)) for text in texts for line in text.splitlines())))
 
 
 def standardized(vectors: Floats) -> Floats:
@@ -161,7 +150,7 @@ def standardized(vectors: Floats) -> Floats:
 def ngram_hashes(words: Sequence[str], ngram_sizes: Sequence[int]) -> tuple[NDArray[np.intp], list[int]]:
     """fastText's hash (FNV-1a, with signed bytes) of each n-gram, and the bounds of each word's hashes.
 
-    It is computed here so that tagging need not import gensim.
+    It is computed here so that neither training nor tagging needs gensim.
     """
     data = np.frombuffer("".join(f"<{word}>" for word in words).encode(), np.int8)
     # Where each character starts: as int8, UTF-8's continuation bytes are below -64.

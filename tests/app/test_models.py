@@ -118,9 +118,9 @@ def test_the_manual_lists_every_setting_with_its_default():
 def test_a_resumed_run_reports_the_time_of_all_its_epochs(home, cli, monkeypatch):
     save = Trainer._save
 
-    def interrupted(trainer, path):
+    def interrupted(trainer):
         trainer.progress.history[-1]["seconds"] = 5000.0
-        save(trainer, path)
+        save(trainer)
         raise KeyboardInterrupt
 
     command = ("train", "neural", home / "train", "--preset", home / "tiny.toml", "--out", "m")

@@ -10,10 +10,12 @@ from clintag.corpus.errors import ClintagError
 from clintag.corpus.stored import StoredFolder
 from clintag.corpus.text.languages import get_language
 from clintag.corpus.text.tokens import tokenize
+from clintag.features.embeddings import skipgram
 from clintag.features.embeddings.settings import EmbeddingSettings, LanguageModelSettings, VectorSettings
 from clintag.features.embeddings.sources import stack_embeddings
 from clintag.features.embeddings.stack import StackedEmbeddings
 from clintag.features.embeddings.vectors import WordVectors, ngram_hashes, passages
+from clintag.features.handcrafted.clusters import WordClusters
 from clintag.features.resources import Resources, Workspace
 from tests.samples import corpus
 
@@ -37,6 +39,40 @@ def test_ngrams_hash_as_in_fasttext(words):
 
 def test_training_text_is_folded_and_loses_its_urls():
     assert passages(["Véase https://example.org/a hoy"]) == [["vease", "hoy"]]
+
+
+def test_word_vectors_learn_from_context_and_alike_on_any_number_of_cores(cores, monkeypatch):
+    # One step an epoch, large enough for torch to spread it.
+    monkeypatch.setattr(skipgram, "_FEWEST_STEPS", 1)
+    monkeypatch.setattr(skipgram, "_FREQUENT", 1)
+    random = np.random.default_rng(0)
+    topics = [["".join(random.choice(list("abcdefghij"), 7)) for _ in range(100)] for _ in range(3)]
+    lines = [random.choice(topics[number % 3], 11).tolist() for number in range(500)]
+    trained = []
+    for count in (1, 3):
+        cores(count)
+        trained.append(WordVectors.train(lines, VectorSettings(dimensions=25, epochs=10, buckets=5000)))
+    assert np.array_equal(trained[0].scales, trained[1].scales)
+    assert np.array_equal(trained[0].rows, trained[1].rows)
+    vectors = trained[0].of_words([word for topic in topics for word in topic])
+    assert ((vectors @ vectors.T).argsort()[:, -2] // 100 == np.arange(300) // 100).all()
+
+
+@pytest.mark.parametrize("texts", [["uno"], ["https://example.org"], [" ".join(map(str, range(20_000)))]])
+def test_word_vectors_from_too_little_text_are_finite_or_refused(tmp_path, texts):
+    if "https" in texts[0]:
+        with pytest.raises(ClintagError, match="no text"):
+            stack(tmp_path, MEDICAL, texts=texts)
+    else:
+        assert np.isfinite(stack(tmp_path, MEDICAL, texts=texts).embed(tokenize("uno dos"))).all()
+
+
+def test_the_crf_and_the_network_share_their_word_vectors(tmp_path):
+    resources, workspace = Resources(get_language("es"), unlabelled=TEXTS), Workspace(tmp_path, tmp_path)
+    clusters = WordClusters.learn(resources.unlabelled, workspace)
+    (vectors,) = stack_embeddings([EmbeddingSettings("medical")], TEXTS[:2], resources, workspace).embeddings
+    assert np.array_equal(vectors.rows, clusters.vectors.rows)
+    assert len(list(tmp_path.iterdir())) == 1
 
 
 def test_a_stack_concatenates_and_survives_saving(tmp_path):

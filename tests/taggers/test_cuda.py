@@ -3,7 +3,6 @@
 from contextlib import nullcontext
 from dataclasses import replace
 
-import numpy as np
 import pytest
 import torch
 
@@ -15,20 +14,14 @@ from clintag.features.devices import mixed_precision
 from clintag.features.embeddings.contextual import StringEmbedding
 from clintag.features.embeddings.settings import LanguageModelSettings
 from clintag.features.embeddings.transformer import Encoding, Transformer
-from clintag.taggers.neural.training.trainer import Trainer
+from clintag.taggers.neural.data.batches import Batch
+from clintag.taggers.neural.network.bilstm_crf import Targets
 from clintag.taggers.storage import load_tagger
 from tests.samples import NOTE, corpus
 from tests.taggers.test_training import SETTINGS, SPANISH, fit, fitted, same_weights
 
 needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="PyTorch finds no CUDA device")
 pytestmark = needs_cuda
-
-
-@pytest.fixture
-def trainers(monkeypatch):
-    started, run = [], Trainer.run
-    monkeypatch.setattr(Trainer, "run", lambda trainer, *rest: started.append(trainer) or run(trainer, *rest))
-    return started
 
 
 def f1_on_the_cpu(tagger, folder):
@@ -62,10 +55,12 @@ def test_a_seed_fixes_the_result(tmp_path):
 
 def test_mixed_precision_gives_the_losses_of_the_cpu(tmp_path, trainers):
     fit(tmp_path)
-    examples, losses = trainers[0].examples, []
+    (trainer,), losses = trainers, []
+    batch, targets = trainer.epochs.draw(trainer.last_losses, trainer.random)[0][0]
     for device in map(torch.device, ("cpu", "cuda")):
-        network = trainers[0].network.to(device)
-        batch, targets = examples.tensors(examples.examples, np.random.default_rng(0), device)
+        network = trainer.network.to(device)
+        batch = Batch(*(each.to(device) for each in batch[:-1]), batch.sentences)
+        targets = Targets(*(each.to(device) for each in targets))
         with mixed_precision(device) if device.type == "cuda" else nullcontext():
             losses.append(network.loss(network.inputs(batch), batch.mask, targets, kind_weight=0.1).tolist())
     assert losses[1] == pytest.approx(losses[0], rel=0.02, abs=0.01)
@@ -77,9 +72,10 @@ def test_a_training_step_never_waits_for_the_card(tmp_path, trainers, adversaria
     fit(tmp_path, device="cuda", epochs=1, adversarial=adversarial)
     trainer = trainers[0]
     trainer.network.train()
+    batches, _ = trainer.epochs.draw(trainer.last_losses, trainer.random)
     torch.cuda.set_sync_debug_mode("error")
     try:
-        loss = trainer._learn(trainer.examples.examples[:20], np.random.default_rng(0), window=10)
+        loss = trainer._learn(*batches[0], window=10)
         with pytest.raises(RuntimeError, match="synchronizing"):
             loss.sum().item()
     finally:

@@ -7,7 +7,7 @@ import torch
 from clintag.corpus.text.sentences import Splitter, sentence_openings
 from clintag.corpus.text.tokens import tokenize
 from clintag.features.embeddings.stack import Embedded
-from clintag.taggers.neural.data.batches import Batch
+from clintag.taggers.neural.data.batches import Layout, TokenTensors
 from clintag.taggers.neural.data.inputs import Featurized, InputVocabulary, TokenTable
 from clintag.taggers.neural.inference.packing import Packing
 from clintag.taggers.neural.network.bilstm_crf import BiLstmCrf, Sizes
@@ -26,7 +26,7 @@ from tests.taggers.test_cuda import needs_cuda
     ],
 )
 @torch.no_grad()
-def test_states_and_span_scores_agree(width, reads_features, settings, device):
+def test_states_span_scores_and_probabilities_agree(width, reads_features, settings, device):
     torch.manual_seed(0)
     random = np.random.default_rng(0)
     text = f"{NOTE} Es la pT3N0, la T3 de la {'esternocleido' * 3}. Sí"
@@ -45,16 +45,24 @@ def test_states_and_span_scores_agree(width, reads_features, settings, device):
         width, len(vocabulary.letters) + 2, len(vocabulary.features) + 1, labels=2, nesting=2, widths=4, kinds=2
     )
     network = BiLstmCrf(settings, sizes, reads_features)
-    network.span_scorer.width.normal_()
+    for weights in (network.span_scorer.width, network.crf.transitions, network.crf.touching):
+        weights.normal_()
     network.half().float().to(device).eval()
 
-    batch = Batch.of(table, table.sentences, np.zeros(len(table.sentences), bool), torch.device(device))
+    starts, lengths = torch.tensor([[rows[0], len(rows)] for rows in table.sentences], device=device).T
+    layout = Layout.of(lengths, batch_tokens=200)
+    rows = (starts[layout.sentences] + layout.places) * layout.filled
+    (batch,) = TokenTensors(table, torch.device(device)).batches(layout, rows, rows < 0)
     states = network.states(network.inputs(batch), batch.mask)
     predictor, packing = network.predictor(), Packing(table.sentences)
-    found = predictor.states(table, packing)[packing.rows.argsort()]
+    found = predictor.states(table, packing)[packing.places_of(rows[rows > 0].cpu().numpy())]
     assert found == pytest.approx(states[batch.mask].cpu().numpy(), abs=1e-5 if device == "cpu" else 2e-3)
-    scores = network.span_scorer(states, batch.mask)[0][0, 0].cpu().numpy()
+    scores = network.span_scorer(states)[0, 0].cpu().numpy()
     assert predictor.span_scores(found[[0] * 4], found[:4], np.arange(4)) == pytest.approx(scores, abs=2e-3)
+    proposed, probabilities = predictor.probabilities(table), network.probabilities(batch).flatten(0, 1)
+    assert len(proposed) > 100
+    for (start, end, label), probability in proposed.items():
+        assert probabilities[rows == start][0, end - start - 1, label].item() == pytest.approx(probability, abs=2e-3)
 
 
 def test_a_spelling_is_padded_and_keeps_both_ends_of_a_long_word():

@@ -1,10 +1,13 @@
 import subprocess
 import sys
+import threading
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 import torch
+from torch.utils._python_dispatch import TorchDispatchMode
 
 import clintag
 from clintag.corpus.document import Document, Mention
@@ -22,16 +25,17 @@ from clintag.taggers.crf import hard_negatives
 from clintag.taggers.crf.crfsuite import Layer
 from clintag.taggers.crf.fitting import fit_crf
 from clintag.taggers.neural.data import report_style
+from clintag.taggers.neural.data.batches import Layout
 from clintag.taggers.neural.data.terminology import names_document
-from clintag.taggers.neural.network.bilstm_crf import BiLstmCrf
-from clintag.taggers.neural.training import fitting
+from clintag.taggers.neural.network.bilstm_crf import BiLstmCrf, Targets
+from clintag.taggers.neural.training import ensemble, fitting
 from clintag.taggers.neural.training import trainer as training
-from clintag.taggers.neural.training.examples import Examples
+from clintag.taggers.neural.training.examples import Pieces
 from clintag.taggers.neural.training.fitting import fit_neural
 from clintag.taggers.neural.training.trainer import Trainer
 from clintag.taggers.neural.training.validation import Validation
 from clintag.taggers.selection import Selection, select
-from clintag.taggers.spans import Span
+from clintag.taggers.spans import Span, encode
 from clintag.taggers.storage import load_tagger
 from clintag.training.settings import read_settings
 from tests.samples import FILLERS, TINY, corpus, marked, spans
@@ -52,7 +56,16 @@ def fit(*arguments, **changes):
 
 
 def same_weights(first, second):
-    return all(map(np.array_equal, first.networks[0].stored.values(), second.networks[0].stored.values()))
+    ours, theirs = ([each for network in t.networks for each in network.stored.values()] for t in (first, second))
+    return all(map(np.array_equal, ours, theirs))
+
+
+def shown(trainer, epochs=20):
+    """Each sentence of some epochs, with its targets."""
+    for _ in range(epochs):
+        for batch, targets in trainer.epochs.draw(trainer.last_losses, trainer.random)[0]:
+            for at, sentence in enumerate(batch.sentences):
+                yield sentence, Targets(*(each[at : at + 1] for each in targets))
 
 
 def test_a_seed_fixes_the_result_even_across_an_interruption(tmp_path, monkeypatch):
@@ -60,9 +73,9 @@ def test_a_seed_fixes_the_result_even_across_an_interruption(tmp_path, monkeypat
     assert not same_weights(unbroken, fit(tmp_path / "b", resources=Resources(SPANISH, seed=1)))
     train_epoch, epochs_run = Trainer._train_epoch, []
 
-    def interrupted_once(trainer, epoch):
+    def interrupted_once(trainer, epoch, stop):
         epochs_run.append(epoch)
-        loss = train_epoch(trainer, epoch)
+        loss = train_epoch(trainer, epoch, stop)
         if epochs_run == [0, 1]:
             raise KeyboardInterrupt
         return loss
@@ -87,6 +100,8 @@ def test_training_stops_early_and_keeps_the_best_epoch(tmp_path, monkeypatch):
     tagger, (curve,), _ = fitted(tmp_path, epochs=30)
     assert len(curve) == 2 + SETTINGS.neural.schedule.patience
     assert np.array_equal(tagger.networks[0].stored["emit.weight"], weights[1].half().numpy())
+    # Of the kept epoch's 0.9. The last one's 0.6 would give 0.36.
+    assert tagger.selection.threshold == 0.5
 
 
 def test_a_few_held_out_mentions_do_not_stop_training(tmp_path, monkeypatch):
@@ -101,20 +116,90 @@ def test_nothing_is_held_out_when_asked(tmp_path, share, is_scored):
     assert (curve[0]["held_out_f1"] is not None) == is_scored
 
 
-def test_each_network_holds_out_other_documents_and_does_not_learn_from_them(tmp_path, monkeypatch):
-    documents, held, taught = corpus(20), [], []
-    monkeypatch.setattr(Validation, "f1", lambda part, _: held.append({d.id for d in part.documents}))
-    run = Trainer.run
-
-    def watched(trainer, *arguments):
-        owners = trainer.examples.table.owners
-        taught.append({documents[owners[example.rows[0]]].id for example in trainer.examples.examples})
-        return run(trainer, *arguments)
-
-    monkeypatch.setattr(Trainer, "run", watched)
+def test_each_network_holds_out_other_documents_and_is_shown_nothing_of_them(tmp_path, trainers):
+    documents = corpus(20)
     fit(tmp_path, documents, epochs=1, networks=2)
-    assert [ids ^ others for ids, others in zip(held, taught, strict=True)] == [{d.id for d in documents}] * 2
-    assert held[0] - held[1]
+    held = [trainer.validation.held_out for trainer in trainers]
+    assert (held[0] & ~held[1]).any()
+    for trainer, held_out in zip(trainers, held, strict=True):
+        table = trainer.epochs.examples.tokens.table
+        # Each token becomes the number of its document.
+        table.tokens = table.owners
+        scored = {table.owners[table.sentences[number][0]] for number in held_out.nonzero()}
+        assert scored ^ {owner for sentence, _ in shown(trainer) for owner in sentence} == set(range(20))
+
+
+def test_the_number_of_cores_changes_no_weight(tmp_path, cores):
+    taggers = []
+    for count in (1, 3):
+        cores(count)
+        taggers.append(fit(tmp_path / str(count), epochs=2, networks=2))
+        assert torch.get_num_threads() == count
+    assert same_weights(*taggers)
+
+
+def test_networks_train_at_once_and_one_interruption_stops_them_all(tmp_path, monkeypatch, cores):
+    both, train_epoch = threading.Barrier(2, timeout=60), Trainer._train_epoch
+
+    def interrupted(trainer, epoch, stop):
+        if epoch == 1:
+            both.wait()
+            if trainer.seed == 1:
+                raise KeyboardInterrupt
+            assert stop.wait(60)
+        return train_epoch(trainer, epoch, stop)
+
+    cores(2)
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(Trainer, "_train_epoch", interrupted)
+        fit(tmp_path / "a", epochs=2, networks=2)
+    assert [len(torch.load(path)["history"]) for path in (tmp_path / "a").glob("network-*.pt")] == [1, 1]
+    assert same_weights(fit(tmp_path / "a", epochs=2, networks=2), fit(tmp_path / "b", epochs=2, networks=2))
+
+
+@pytest.mark.parametrize(("at_once", "minutes"), [(1, 23), (2, 13), (3, 10)])
+def test_the_time_left_is_that_of_all_networks(at_once, minutes):
+    begun = SimpleNamespace(epochs_left=3, history=[{"seconds": 60}])
+    waiting = SimpleNamespace(epochs_left=10, history=[])
+    assert ensemble._seconds_left([begun, waiting, waiting], at_once) == 60 * minutes
+
+
+def test_a_step_has_as_many_operations_for_a_long_sentence_as_for_a_short_one(tmp_path, trainers, monkeypatch):
+    class Counting(TorchDispatchMode):
+        def __torch_dispatch__(self, operation, types, arguments=(), options=None):
+            counts[-1] += 1
+            return operation(*arguments, **(options or {}))
+
+    fit(tmp_path, epochs=1, adversarial=0.03)
+    # Outside the LSTM's own kernel, which not every CPU has.
+    monkeypatch.setattr(torch.nn.LSTM, "forward", lambda lstm, inputs: (inputs[..., : lstm.hidden_size], None))
+    counts, (trainer,) = [], trainers
+    for length in (12, 40, 250):
+        pieces = Pieces(torch.ones(2, 1, dtype=torch.long), torch.full((2, 1), length))
+        (batch,), _ = trainer.epochs.examples.batches(pieces, torch.zeros(2, dtype=torch.bool), 800)
+        counts.append(0)
+        with Counting():
+            trainer._learn(*batch, window=10)
+    assert counts[0] == counts[1] == counts[2] > 0
+
+
+def test_batches_come_in_few_shapes_and_hold_every_token_once():
+    lengths = torch.randint(1, 257, (3000,), generator=torch.Generator().manual_seed(0))
+    layout = Layout.of(lengths, 800)
+    assert len(set(layout.shapes)) <= 20
+    assert torch.equal(layout.sentences[layout.filled].bincount(), lengths)
+    assert layout.filled.float().mean() > 0.9
+
+
+def test_the_held_out_score_is_that_of_the_tagger(tmp_path, trainers):
+    # Mentions that no other document has, so that some are missed.
+    documents = [marked(f"Se ve un [melanoma|X] aquí. Hay [{n}|X] y {n + 1}, o {n} y 7.", str(n)) for n in range(6)]
+    documents += [marked(f"Se ve un [melanoma|X] aquí. Hay {n} y {n + 1}, o {n} y 7.", str(n)) for n in range(6, 24)]
+    schedule = replace(SETTINGS.neural.schedule, epochs=8, held_out=0.4)
+    tagger, (trainer,) = fit(tmp_path, documents, schedule=schedule, threshold=0.5, features=()), trainers
+    held = [documents[number] for number in fitting._held_out(documents, 0.4, seed=0)]
+    assert 0.5 < trainer.kept_f1 < 1
+    assert trainer.kept_f1 == pytest.approx(clintag.score(held, tagger.tag(held))["measures"]["exact"]["f1"])
 
 
 @pytest.mark.parametrize(
@@ -161,17 +246,27 @@ def test_neither_tagger_learns_from_a_dictionary_of_a_documents_own_annotations(
 
 
 @pytest.mark.parametrize("augmentation", [True, False])
-def test_augmentation_puts_one_mention_in_the_place_of_another(tmp_path, monkeypatch, augmentation):
-    shown, tensors = set(), Examples.tensors
-
-    def watched(examples, batch, *rest):
-        shown.update(" ".join(examples.table.tokens.words[row] for row in example.rows) for example in batch)
-        return tensors(examples, batch, *rest)
-
-    monkeypatch.setattr(Examples, "tensors", watched)
-    documents = [marked("tiene [timoma|X] hoy", "a"), marked("con [melanoma nodular|X] ayer", "b")] * 4
-    fit(tmp_path, documents, schedule=replace(SETTINGS.neural.schedule, augmentation=augmentation))
-    assert ("tiene melanoma nodular hoy" in shown) == augmentation
+def test_augmentation_replaces_and_crops_and_the_targets_follow(tmp_path, trainers, augmentation):
+    written = {"tiene [timoma|X] hoy .", "con [[melanoma|X] nodular|X] ayer .", "nada más"}
+    documents = [marked(markup, f"{number} {markup}") for number in range(3) for markup in sorted(written)]
+    fit(tmp_path, documents, epochs=1, schedule=replace(SETTINGS.neural.schedule, epochs=1, augmentation=augmentation))
+    seen = set()
+    for sentence, targets in shown(trainers[0], epochs=200):
+        words = [token.word for token in sentence]
+        found = [
+            Span(start, start + width + 1, 0) for start, width, _ in targets.is_mention(8, 1)[0].nonzero().tolist()
+        ]
+        assert targets.tags[0, : len(words)].T.tolist() == [encode(found, len(words), inner) for inner in (False, True)]
+        for start, end, _ in found:
+            words[start] = f"[{words[start]}"
+            words[end - 1] += "|X]"
+        seen.add(" ".join(words))
+    names = ("[timoma|X]", "[melanoma|X]", "[[melanoma|X] nodular|X]")
+    frames = ("tiene {} hoy .", "tiene {} hoy", "tiene {}", "con {} ayer .", "con {} ayer", "con {}")
+    possible = {frame.format(name) for frame in (*frames, "{} hoy", "{} ayer", "{}") for name in names}
+    possible |= {"nada mas", "nada", "mas"}
+    assert seen <= possible
+    assert len(seen) > 25 if augmentation else len(seen) == 3
 
 
 @pytest.mark.parametrize("fine_tune", [False, True])
@@ -265,9 +360,7 @@ def test_a_terminology_teaches_names_that_the_corpus_lacks(tmp_path):
     )
     assert spans(names_document(terms, corpus(1), ["ORGAN", "TUMOUR"], 9)) == [("Ojo", "ORGAN")]
     resources = Resources(SPANISH, terminology=[terms[0]._replace(label="TUMOUR")])
-    (tagged,) = fit(tmp_path, corpus(), schedule=SETTINGS.neural.schedule, resources=resources).tag(
-        [Document("a", "Policitemia vera")]
-    )
+    (tagged,) = fit(tmp_path, corpus(12), epochs=30, resources=resources).tag([Document("a", "Policitemia vera")])
     assert spans(tagged) == [("Policitemia vera", "TUMOUR")]
 
 
@@ -330,3 +423,15 @@ def test_a_missing_or_full_gpu_gives_a_clear_message(monkeypatch):
         resolve_device("cuda")
     with pytest.raises(ClintagError, match="batch_tokens"), memory_guard():
         raise torch.cuda.OutOfMemoryError
+
+
+@pytest.mark.parametrize("name", ["auto", "cuda"])
+def test_a_card_that_torch_cannot_run_gives_one_clear_line(monkeypatch, name):
+    def no_kernel(*_, **__):
+        raise RuntimeError("CUDA error: no kernel image is available\nCompile with TORCH_USE_CUDA_DSA")
+
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(torch, "ones", no_kernel)
+    with pytest.raises(ClintagError, match=r"cannot run on this GPU \(CUDA error: no kernel image is available\).*cpu"):
+        resolve_device(name)
+    assert resolve_device("cpu").type == "cpu"

@@ -91,9 +91,6 @@ class TokenTable:
             self._spellings[new] = _spelled([self._words[form] for form in new], self._vocabulary)
         return self._spellings[forms]
 
-    def tokens_of(self, sentences: Iterable[RowNumbers]) -> Iterator[Sentence]:
-        return (list(map(self.tokens.__getitem__, sentence.tolist())) for sentence in sentences)
-
 
 def by_length(lengths: Sequence[int], tokens: int) -> Iterator[list[int]]:
     """Length bucketing: batches of at most `tokens` tokens, padding included."""

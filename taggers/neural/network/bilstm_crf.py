@@ -26,6 +26,9 @@ _WORD_DROPOUT = 0.04
 # Inputs wider than this are projected down to it, which keeps the LSTM quick.
 _WIDEST_INPUT = 400
 
+# Draws the dropout; None is no dropout. Each network has its own, so that several can train side by side.
+Random = torch.Generator | None
+
 
 @dataclass(frozen=True)
 class Sizes:
@@ -41,9 +44,15 @@ class Sizes:
 
 
 class Targets(NamedTuple):
-    tags: Tensor  # [L, B, T]
-    spans: Tensor  # [B, T, W, Y]
+    tags: Tensor  # [B, T, L]
+    # The mentions that start at each token, as 1 + (width - 1) * Y + label, and then zeros.
+    spans: Tensor  # [B, T, most mentions]
     kinds: Tensor  # [B, T]
+
+    def is_mention(self, widths: int, labels: int) -> Tensor:
+        """For each span [B, T, W, Y]."""
+        dense = self.spans.new_zeros(*self.kinds.shape, 1 + widths * labels, dtype=torch.bool)
+        return dense.scatter_(2, self.spans, True)[..., 1:].unflatten(2, (widths, labels))
 
 
 class BiLstmCrf(nn.Module):
@@ -67,28 +76,36 @@ class BiLstmCrf(nn.Module):
         self.span_scorer = _SpanScorer(states, settings.span_units, sizes) if settings.span_units else None
         self.kind = nn.Linear(states, sizes.kinds)
 
-    def loss(self, inputs: Tensor, mask: Tensor, targets: Targets, kind_weight: float) -> Tensor:
+    def loss(self, inputs: Tensor, mask: Tensor, targets: Targets, kind_weight: float, random: Random = None) -> Tensor:
         """One loss [B] for each sentence."""
-        states = self.states(inputs, mask)
-        loss = self.crf.loss(self._emissions(states), targets.tags, mask).mean(0)
+        states = self.states(inputs, mask, random)
+        loss = self.crf.loss(self._emissions(states), targets.tags.permute(2, 0, 1), mask).mean(0)
         if self.span_scorer:
-            scores, fits = self.span_scorer(states, mask)
-            wanted = targets.spans[:, :, : scores.shape[2]]
-            each = functional.binary_cross_entropy_with_logits(scores.float(), wanted, reduction="none")
             # An auxiliary task: the kind of code that a token's mention has teaches the LSTM what the mention means.
-            kinds = functional.cross_entropy(self.kind(states).float().mT, targets.kinds, reduction="none")
-            loss = loss + 0.5 * (each * fits).sum((1, 2, 3)) + kind_weight * (kinds * mask).sum(1)
+            kinds = self.kind(states).float().log_softmax(2).gather(2, targets.kinds[..., None]).squeeze(2)
+            loss = loss + 0.5 * self.span_scorer.loss(states, mask, targets) - kind_weight * (kinds * mask).sum(1)
         return loss
 
-    def inputs(self, batch: Batch) -> Tensor:
+    def probabilities(self, batch: Batch) -> Tensor:
+        """For each span [B, T, W, Y], the mean of its CRF marginal and the span classifier's score."""
+        states, widths = self.states(self.inputs(batch), batch.mask), min(self.sizes.widths, batch.mask.shape[1])
+        by_ends = self.crf.marginals(self._emissions(states), batch.mask).amax(0)
+        tagged = _windows(by_ends.permute(0, 3, 2, 1), widths).diagonal(0, 1, 3).permute(0, 3, 1, 2)
+        if not self.span_scorer:
+            return tagged
+        return (tagged + self.span_scorer(states).sigmoid()) / 2 * _windows(batch.mask, widths)[..., None]
+
+    def inputs(self, batch: Batch, random: Random = None) -> Tensor:
         """All that the LSTM reads of each token [B, T, width]."""
-        vectors = batch.vectors[..., : self.sizes.vectors].float()
+        vectors = functional.embedding(batch.vector_numbers, batch.vectors)[..., : self.sizes.vectors].float()
         if self.encoder:
-            vectors = torch.cat([vectors, self.encoder(list(batch.sentences))], dim=2)
-        if self.training:
-            vectors = vectors * (torch.rand_like(vectors[..., :1]) > _WORD_DROPOUT)
+            encoded = self.encoder(list(batch.sentences))
+            missing = (0, 0, 0, vectors.shape[1] - encoded.shape[1], 0, len(vectors) - len(encoded))
+            vectors = torch.cat([vectors, functional.pad(encoded, missing)], dim=2)
+        if random is not None:
+            vectors = vectors * torch.empty_like(vectors[..., :1]).bernoulli_(1 - _WORD_DROPOUT, generator=random)
         if isinstance(self.narrow, nn.Linear):
-            vectors = self.narrow(self._dropout(vectors))
+            vectors = self.narrow(self._dropout(vectors, random))
         # The first feature says whether a token touches the previous one, and every network reads that one.
         seen = batch.features if self.reads_features else batch.features[..., :1]
         features = self.features(seen.flatten(0, 1)).unflatten(0, batch.mask.shape)
@@ -97,24 +114,26 @@ class BiLstmCrf(nn.Module):
             parts.append(functional.embedding(batch.forms, self.spelling(batch.spellings)))
         return torch.cat(parts, dim=2)
 
-    def states(self, inputs: Tensor, mask: Tensor) -> Tensor:
+    def states(self, inputs: Tensor, mask: Tensor, random: Random = None) -> Tensor:
         states = inputs
         for lstm in self.lstms:
-            states = lstm(self._dropout(states), mask)
-        return self.hidden(self._dropout(states))
+            states = lstm(self._dropout(states, random), mask)
+        return self.hidden(self._dropout(states, random))
 
     def predictor(self) -> Predictor:
         """The numpy copy for inference, without the auxiliary head `kind`, or an encoder, which the stack keeps."""
         own = {name: w for name, w in self.state_dict().items() if not name.startswith(("encoder.", "kind."))}
+        own["crf.transitions"] = self.crf.all_transitions().detach()
         sizes, settings = self.sizes, self.settings
         architecture = Architecture(sizes.vectors, self.reads_features, settings.layers, settings.scheme, sizes.widths)
         return Predictor({name: weights.half().cpu().numpy() for name, weights in own.items()}, architecture)
 
-    def _dropout(self, values: Tensor) -> Tensor:
-        if not self.training:
+    def _dropout(self, values: Tensor, random: Random) -> Tensor:
+        if random is None:
             return values
         # Variational dropout: one mask for a whole sentence is cheaper to draw, and regularises an LSTM better.
-        return values * functional.dropout(torch.ones_like(values[:, :1]), self.settings.dropout)
+        kept = 1 - self.settings.dropout
+        return values * torch.empty_like(values[:, :1]).bernoulli_(kept, generator=random).div_(kept or 1)
 
     def _emissions(self, states: Tensor) -> Tensor:
         return self.emit(states).unflatten(2, (self.sizes.nesting, -1)).permute(2, 0, 1, 3)
@@ -127,8 +146,11 @@ class _CharacterCnn(nn.Module):
         self.filters = nn.Linear(_LETTER_WINDOW * _LETTER_WIDTH, filters)
 
     def forward(self, spellings: Tensor) -> Tensor:
-        windows = self.letters(spellings.unfold(1, _LETTER_WINDOW, 1)).flatten(2)
-        return self.filters(windows).max(1).values
+        letters = self.letters(spellings).mT[:, :, None]
+        filters = self.filters.weight.view(-1, 1, _LETTER_WINDOW, _LETTER_WIDTH).permute(0, 3, 1, 2)
+        # In two dimensions, since only those kernels read the letters as they lie, channels last.
+        responses = functional.conv2d(letters, filters)
+        return functional.max_pool2d(responses, responses.shape[2:]).flatten(1) + self.filters.bias
 
 
 class _BiLstm(nn.Module):
@@ -158,11 +180,42 @@ class _SpanScorer(nn.Module):
         self.score = nn.Linear(units, sizes.labels)
         nn.init.constant_(self.score.bias, -6.0)
 
-    def forward(self, states: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
-        """Scores [B, T, W, Y], and whether each span [B, T, W, 1] lies within its sentence."""
-        widths = min(len(self.width), states.shape[1])
+    def forward(self, states: Tensor) -> Tensor:
+        """Scores [B, T, W, Y], also of spans that run past their sentence."""
+        return self._every_span(*self.ends(states).chunk(2, dim=2))
+
+    def loss(self, states: Tensor, mask: Tensor, targets: Targets) -> Tensor:
+        """Online hard example mining (Shrivastava et al. 2016): a sentence learns from its T worst spans.
+
+        The others are plainly no mentions. They would add next to nothing to the gradient, and most of its cost.
+        """
         first, last = self.ends(states).chunk(2, dim=2)
-        padded = functional.pad(last, (0, 0, 0, widths - 1))
-        lasts = padded.unfold(1, widths, 1).mT
-        hidden = (first[:, :, None] + self.width[:widths]).add_(lasts).relu_()
-        return self.score(hidden), functional.pad(mask, (0, widths - 1)).unfold(1, widths, 1)[..., None]
+        with torch.no_grad():
+            scores = self._every_span(first.detach(), last.detach())
+            tokens, widths, labels = scores.shape[1:]
+            wanted, fits = targets.is_mention(widths, labels), _windows(mask, widths)
+            errors = torch.where(wanted, -scores, scores).amax(3).float().masked_fill(~fits, -torch.inf)
+            worst = errors.flatten(1).topk(tokens, sorted=False).indices
+        start, width = worst // widths, worst % widths
+        sentence = torch.arange(len(mask), device=mask.device)[:, None]
+        hidden = _rows(first, start) + _rows(last, start + width) + _rows(self.width, width)
+        each = functional.binary_cross_entropy_with_logits(
+            self.score(hidden.relu()).float(), wanted[sentence, start, width].float(), reduction="none"
+        )
+        return (each.sum(2) * fits[sentence, start, width]).sum(1)
+
+    def _every_span(self, first: Tensor, last: Tensor) -> Tensor:
+        widths = min(len(self.width), first.shape[1])
+        hidden = first[:, :, None] + self.width[:widths].to(first.dtype)
+        return self.score(hidden.add_(_windows(last, widths)).relu_())
+
+
+def _windows(values: Tensor, widths: int) -> Tensor:
+    """From [B, T, ...] to [B, T, W, ...]: each token's value and those that follow it, with zeros past the end."""
+    padded = functional.pad(values, (*[0, 0] * (values.dim() - 2), 0, widths - 1))
+    return padded.unfold(1, widths, 1).movedim(-1, 2)
+
+
+def _rows(values: Tensor, numbers: Tensor) -> Tensor:
+    """A lookup as a matrix product, whose gradient is quick and, even on a card, the same every time."""
+    return (numbers[..., None] == torch.arange(values.shape[-2], device=values.device)).to(values.dtype) @ values

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import replace
+from itertools import compress
 from statistics import fmean
 from typing import NamedTuple
 
@@ -25,6 +26,8 @@ from clintag.taggers.neural.data.inputs import Featurized, InputVocabulary, Toke
 from clintag.taggers.neural.network.bilstm_crf import BiLstmCrf, Sizes
 from clintag.taggers.neural.settings import NeuralSettings, Schedule
 from clintag.taggers.neural.tagger import NeuralTagger
+from clintag.taggers.neural.training.ensemble import train_side_by_side
+from clintag.taggers.neural.training.epochs import Epochs
 from clintag.taggers.neural.training.examples import Example, Examples, kind_of
 from clintag.taggers.neural.training.stacking import fit_stacked_crf
 from clintag.taggers.neural.training.trainer import Epoch, Trainer
@@ -65,39 +68,32 @@ def fit_neural(
     spans.require_some([gold])
     kinds = ["", *sorted({kind_of(mention) for found in gold for mention in found.values()})]
     by_teacher = table.owners >= len(documents) - len(resources.model_labelled)
-    examples = [
+    sentences = [
         Example(rows, {span: kinds.index(kind_of(mention)) for span, mention in found.items()}, by_teacher[rows[0]])
         for rows, found in zip(table.sentences, gold, strict=True)
     ]
     sizes = _sizes(gold, stack.width, vocabulary, len(labels), len(kinds))
-    selection = Selection(settings.threshold or _EVEN_ODDS)
+    examples = Examples(table, sentences, sizes, device)
+    owners = torch.as_tensor(table.owners[[rows[0] for rows in table.sentences]], device=device)
 
-    networks, curves, resumed_seconds = [], [], 0.0
+    trainers = []
     for number in range(settings.networks):
         seed = 1000 * resources.seed + number
         # Each network holds out other documents, so together they learn from all.
-        held = _held_out(annotated, schedule.held_out, seed)
-        validation = Validation(
-            [documents[at] for at in held],
-            [featurized[at] for at in held],
-            stack.embed_frozen([featurized[at].tokens for at in held], workspace.cache),
-            vocabulary,
-            labels,
-            selection,
-        )
-        taught = [example for example in examples if table.owners[example.rows[0]] not in held]
-        spans.require_some([[example.kinds for example in taught]])
+        held_out = torch.isin(owners, owners.new_tensor(_held_out(annotated, schedule.held_out, seed)))
+        spans.require_some([compress(gold, (~held_out).tolist())])
+        epochs = Epochs(examples, ~held_out, schedule)
+        validation = Validation(examples, held_out, settings.threshold or _EVEN_ODDS, epochs.batch_tokens)
         torch.manual_seed(seed)
         network = _network(number if len(table.tokens) >= _ENOUGH_TO_SPARE_INPUTS else 0, settings, sizes, stack)
-        trainer = Trainer(network, Examples(table, taught, sizes, schedule), device, seed, validation.mentions)
-        curves.append(trainer.run(validation.f1, workspace.folder / f"checkpoint-{number + 1}.pt"))
-        resumed_seconds += trainer.resumed_seconds
-        # Weights are stored in half precision, and what is scored must be what is stored.
-        networks.append(network.half().float().eval().predictor())
-    if validation.mentions and not settings.threshold:
-        selection = Selection(_threshold_for(curves, schedule))
+        trainers.append(Trainer(network, epochs, validation, seed, workspace.folder / f"network-{number + 1}.pt"))
+    resumed_seconds = train_side_by_side(trainers)
+
+    # Weights are stored in half precision, and what is scored must be what is stored.
+    networks = [trainer.network.half().float().eval().predictor() for trainer in trainers]
+    selection = Selection(settings.threshold or _threshold_for([trainer.kept_f1 for trainer in trainers], schedule))
     tagger = NeuralTagger(labels, selection, featurizer, vocabulary, networks, workspace.cache)
-    return NeuralFit(tagger, curves, resumed_seconds)
+    return NeuralFit(tagger, [trainer.history for trainer in trainers], resumed_seconds)
 
 
 def _fit_featurizer(
@@ -155,17 +151,18 @@ def _synthetic(documents: Sequence[Document], labels: Sequence[str], resources: 
     return [document for document in made if document.mentions]
 
 
-def _held_out(documents: Sequence[Document], share: float, seed: int) -> set[int]:
+def _held_out(documents: Sequence[Document], share: float, seed: int) -> list[int]:
     if not share or len(documents) < _ENOUGH_TO_HOLD_OUT:
-        return set()
+        return []
     groups = {document.group for document in hold_out(documents, share, seed)[1]}
-    return {number for number, document in enumerate(documents) if document.group in groups}
+    return [number for number, document in enumerate(documents) if document.group in groups]
 
 
-def _threshold_for(curves: Sequence[list[Epoch]], schedule: Schedule) -> float:
+def _threshold_for(scores: Sequence[float | None], schedule: Schedule) -> float:
     """For calibrated probabilities, the F1-optimal threshold is half the best F1 (Lipton et al. 2014).
 
     Networks are a little overconfident, unless they were trained adversarially.
     """
-    f1 = fmean(curve[-1]["held_out_f1"] or 0 for curve in curves)
-    return min(round((0.5 if schedule.adversarial else 0.6) * max(f1, 0.5), 2), _EVEN_ODDS)
+    if not (known := [f1 for f1 in scores if f1 is not None]):
+        return _EVEN_ODDS
+    return min(round((0.5 if schedule.adversarial else 0.6) * max(fmean(known), 0.5), 2), _EVEN_ODDS)

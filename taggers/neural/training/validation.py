@@ -1,36 +1,30 @@
-"""The documents that a network does not learn from, and its F1 on them after each epoch."""
+"""The sentences that a network does not learn from, and its F1 on them after each epoch, counted on the device."""
 
-from dataclasses import dataclass
+import torch
+from torch import Tensor
 
-from clintag.corpus.document import Document
-from clintag.features.embeddings.stack import Embedded
-from clintag.taggers.neural.data.inputs import Featurized, InputVocabulary, TokenTable
-from clintag.taggers.neural.inference.proposals import proposals
+from clintag.features.devices import mixed_precision
 from clintag.taggers.neural.network.bilstm_crf import BiLstmCrf
-from clintag.taggers.selection import Selection, select
+from clintag.taggers.neural.training.examples import Examples
 
 
-@dataclass(frozen=True)
 class Validation:
-    documents: list[Document]
-    featurized: list[Featurized]
-    embedded: Embedded
-    vocabulary: InputVocabulary
-    labels: list[str]
-    selection: Selection
+    def __init__(self, examples: Examples, held_out: Tensor, threshold: float, batch_tokens: int) -> None:
+        """`held_out` is true for the sentences to score."""
+        self.examples, self.held_out, self.threshold, self.batch_tokens = examples, held_out, threshold, batch_tokens
+        self.mentions = int(held_out[examples.mentions.sentence].sum())
 
-    @property
-    def mentions(self) -> int:
-        return sum(len(document.mentions) for document in self.documents)
-
+    @torch.no_grad()
     def f1(self, network: BiLstmCrf) -> float | None:
-        if not self.documents:
+        """Of the spans that reach the threshold. Tagging also settles overlaps, which moves the score little."""
+        if not self.mentions:
             return None
-        embedded = self.embedded.with_encoder(network.encoder, map(Featurized.sentences, self.featurized))
-        table = TokenTable(self.featurized, embedded, self.vocabulary)
-        proposed = proposals([network.predictor()], self.documents, table, self.labels, self.selection.floor)
-        tagged = [select(document, self.selection) for document in proposed]
-        gold, found = (
-            {(d.id, m.label, m.fragments) for d in side for m in d.mentions} for side in (self.documents, tagged)
-        )
-        return 2 * len(gold & found) / max(len(gold) + len(found), 1)
+        sentences = self.held_out.nonzero()[:, 0]
+        capitals = torch.zeros_like(sentences, dtype=torch.bool)
+        right, found = torch.zeros(2, dtype=torch.long, device=sentences.device)
+        for batch, targets in self.examples.batches(self.examples.whole(sentences), capitals, self.batch_tokens)[0]:
+            with mixed_precision(sentences.device):
+                likely = network.probabilities(batch) >= self.threshold
+            right += (likely & targets.is_mention(*likely.shape[2:])).sum()
+            found += likely.sum()
+        return 2 * int(right) / (int(found) + self.mentions)
