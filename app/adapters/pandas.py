@@ -3,16 +3,18 @@
 from collections.abc import Sequence
 from typing import Any
 
-import pandas
-
 from clintag.adapters.frames import numbered_rows, report_records, require_columns
 from clintag.batch.patients import merged
+from clintag.corpus import extras
 from clintag.corpus.errors import ClintagError
 from clintag.corpus.formats.filing import is_month_first
 from clintag.corpus.formats.records import Record
 from clintag.pipeline import Model
 from clintag.render.records import require_tumours
 from clintag.render.rows import OF_TUMOURS, Per, choose_layout, column_types, kept_name, table_rows
+
+with extras.explained():
+    import pandas
 
 _DTYPES = {str: "string", int: "Int64", float: "Float64", bool: "boolean"}
 

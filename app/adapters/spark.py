@@ -10,14 +10,10 @@ from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
-import pyarrow
-from pyspark import SparkFiles
-from pyspark.sql import Column, DataFrame, functions, types
-from pyspark.sql.classic.dataframe import DataFrame as ClassicDataFrame
-
 import clintag.arguments as arguments
 from clintag.adapters.frames import numbered_rows, report_records, require_columns
 from clintag.batch.patients import for_merging, patient_records
+from clintag.corpus import extras
 from clintag.corpus.errors import ClintagError
 from clintag.corpus.formats.filing import is_month_first
 from clintag.corpus.formats.records import Record
@@ -27,6 +23,12 @@ from clintag.registry.reportability import Reportability
 from clintag.render.records import require_tumours
 from clintag.render.rows import OF_TUMOURS, Layout, Per, choose_layout, column_types, kept_name, table_rows
 from clintag.store import SHIPPED, load_model, model_name
+
+with extras.explained():
+    import pyarrow
+    from pyspark import SparkFiles
+    from pyspark.sql import Column, DataFrame, functions, types
+    from pyspark.sql.classic.dataframe import DataFrame as ClassicDataFrame
 
 _TYPES = {str: types.StringType(), int: types.LongType(), float: types.DoubleType(), bool: types.BooleanType()}
 _BATCH_ROWS = 5000

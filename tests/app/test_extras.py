@@ -2,6 +2,7 @@ import ast
 import pickle
 import sys
 from configparser import ConfigParser
+from importlib import import_module
 from importlib.metadata import packages_distributions, version
 from pathlib import Path
 
@@ -67,6 +68,14 @@ def test_python_is_told_the_same_at_loading_tagging_and_training(crf_model, with
             call()
     # As it comes back from a worker.
     assert pickle.loads(pickle.dumps(raised.value)).name == "train"
+
+
+@pytest.mark.parametrize(("adapter", "module"), [("pandas", "pandas"), ("spark", "pyspark")])
+def test_an_adapter_names_its_extra(adapter, module, without, monkeypatch):
+    without(module)
+    monkeypatch.delitem(sys.modules, f"clintag.adapters.{adapter}", raising=False)
+    with pytest.raises(ImportError, match=rf"clintag\[{adapter}\]"):
+        import_module(f"clintag.adapters.{adapter}")
 
 
 def test_any_other_failed_import_stays_as_it_is():
