@@ -20,7 +20,7 @@ VERBS = ("verbs", "finding_verbs", "participles")
 _PHRASE_ENDS = ("phrase_end", "diagnosed")
 _CLAUSE_ENDS = (".", ",", ")", "clause_end", "conjunction")
 _CARRYING = (*VERBS, "adverbs", "'", "evidence")
-_IN_A_SUBJECT = ("", "definite", "'", "-", "within", "place", "uncertainty", "adverbs", "participles")
+_IN_A_SUBJECT = ("", "definite", "'", "-", "within", "place", "uncertainty", "adverbs", "participles", "list_end")
 _MISTAKABLE = frozenset((*NEGATING, "condition"))
 _BACKWARD = ("alternative", "confirmed", "doubted", "denied", "negative_result")
 _SCOPED = frozenset((*NEGATING, *DOUBTING, *_BACKWARD, "zero_count"))
@@ -259,7 +259,7 @@ class CuedSentence:
 
     def _is_adjective(self, index: int) -> bool:
         """In "pas de masse visible évoquant une tumeur", the participle opens no clause."""
-        return self.kinds[index] == "participles" and self.kinds[index + 1] in ("uncertainty", "list_end")
+        return self.kinds[index] == "participles" and self.kinds[index + 1] in ("uncertainty", "list_end", "evidence")
 
     def _is_object(self, cue: Cue, index: int, first: int) -> bool:
         """In "podría ser el tumor" or "descarta la presencia de", the article is the cue's own object."""

@@ -172,7 +172,7 @@ class Place:
             return self.start in scope.tokens and (self.start == scope.cue.end or not self._is_taken_for_granted)
         if self.end - 1 not in scope.tokens:
             return False
-        if kind != "confirmed" and (self._is_taken_for_granted or self._is_acted_on):
+        if kind != "confirmed" and (self._is_taken_for_granted or self._is_complement):
             return False
         if kind == "zero_count":
             named = sentence.cue_list.terms.find(sentence.words[self.start : self.end])
@@ -187,12 +187,13 @@ class Place:
         return self.sentence.is_presupposed(self.start)
 
     @property
-    def _is_acted_on(self) -> bool:
-        """In "l'exérèse de la tumeur est impossible", what follows the mention is said of the operation."""
+    def _is_complement(self) -> bool:
+        """In "l'exérèse de la tumeur" and "la guérison de ce cancer", what follows is said of the first noun."""
         kinds, at = self.sentence.kinds, self.start - 1
         while at > 0 and kinds[at] == "definite" and not self.sentence.is_link(at):
             at -= 1
-        return at > 0 and kinds[at - 1] == "change" and self.sentence.is_link(at)
+        is_known = self.sentence.cue_list.terms.kind_of(self.sentence.words[self.start - 1]) == "demonstrative"
+        return at > 0 and self.sentence.is_link(at) and (is_known or "change" in kinds[max(at - 2, 0) : at])
 
     def _is_the_result(self, scope: Scope) -> bool:
         """In "carcinoma HER2 negativo" and "el estudio del seminoma fue negativo", something else is negative."""
