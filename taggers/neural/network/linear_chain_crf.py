@@ -12,11 +12,14 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import pad
 
-from clintag.taggers.neural.inference.marginals import SCORE_RANGE, tied_tags
+from clintag.taggers.neural.inference.marginals import tied_tags
 from clintag.taggers.spans import BEGIN, END, INSIDE, OUTSIDE, SINGLE
 
-# Far below any real sentence's weight, and its reciprocal still fits in double precision.
-_LEAST_WEIGHT = 1e-250
+# These keep all within double precision. A tag's log-probability and a sentence's weight are never taken to be lower
+# than the first two, and a weight is built up over at most a block of tokens.
+_LEAST_SCORE = -40.0
+_LEAST_WEIGHT = 1e-150
+_BLOCK = 8
 
 
 class LinearChainCrf(nn.Module):
@@ -40,60 +43,75 @@ class LinearChainCrf(nn.Module):
 
     def loss(self, emissions: Tensor, tags: Tensor, mask: Tensor) -> Tensor:
         """Negative log-likelihood [L, B] of tags [L, B, T], given emissions [L, B, T, K] and mask [B, T]."""
-        outside, mentions, (scores, transitions) = self._segments(emissions)
-        path = pad(tags, (1, 1), value=OUTSIDE)
+        scores, pairs = self._scores(emissions)
+        # Padding is O, so it neither pairs nor touches.
+        before, after = tags[..., :-1], tags[..., 1:]
         layer = torch.arange(len(tags), device=tags.device)[:, None, None]
-        emitted = (scores.gather(3, tags[..., None]).squeeze(3) * mask).sum(2)
-        along_path = emitted + transitions[layer, path[..., :-1], path[..., 1:]].sum(2)
-        return self._log_partition(outside, mentions, mask) - along_path
+        paired = pairs[layer, (before - 1) // 4] * ((before % 4 == BEGIN) & (after % 4 == END))
+        touched = self.touching * self.touches[before, after]
+        along_path = (scores.gather(3, tags[..., None]).squeeze(3) * mask).sum(2) + (paired + touched).sum(2)
+        mentions = _mentions(_by_place(scores), pairs[:, None, None])
+        return self._log_partition(scores[..., OUTSIDE], mentions, mask) - along_path
 
-    @torch.enable_grad()
+    @torch.no_grad()
     def marginals(self, emissions: Tensor, mask: Tensor) -> Tensor:
         """The probability [L, B, Y, T, T] of each mention, by its first and last token."""
-        outside, mentions, _ = self._segments(emissions)
-        mentions = mentions.detach().requires_grad_()
-        return torch.autograd.grad(self._log_partition(outside, mentions, mask).sum(), mentions)[0]
+        scores, pairs = self._scores(emissions)
+        by_label = _mentions(_by_place(scores).mT[..., None], pairs[:, None, :, None, None])
+        mentions = by_label.sum(2).requires_grad_()
+        with torch.enable_grad():
+            (slopes,) = torch.autograd.grad(self._log_partition(scores[..., OUTSIDE], mentions, mask).sum(), mentions)
+        return (by_label * slopes[:, :, None]).float()
 
-    def _segments(self, emissions: Tensor) -> tuple[Tensor, Tensor, tuple[Tensor, Tensor]]:
-        """The scores of each O [L, B, T] and each mention [L, B, Y, T, T], and the emissions and transitions they sum.
+    def _scores(self, emissions: Tensor) -> tuple[Tensor, Tensor]:
+        """Emissions [L, B, T, K] with the transitions that always come with each tag, and what B E adds [L, Y].
 
-        All are shifted, which changes no probability, so that a sentence's paths weigh about one together.
+        Each token's scores are normalized, which changes no probability, so that all paths weigh about one together.
         """
-        transitions = self.all_transitions()[:, self.tied][:, :, self.tied]
+        transitions = self.transitions[:, self.tied[:, None], self.tied]
         transitions = transitions - transitions[:, :1, :1]
-
-        def within(first: int, second: int) -> Tensor:
-            return transitions[:, first::4, second::4].diagonal(dim1=1, dim2=2)
-
-        # Each tag takes on the transitions that always come with it.
-        enter, leave, stay = transitions[:, OUTSIDE], transitions[:, :, OUTSIDE], within(INSIDE, INSIDE)
-        by_place = (
-            enter[:, BEGIN::4] + within(BEGIN, INSIDE),
-            stay,
-            leave[:, END::4] + within(INSIDE, END) - stay,
-            enter[:, SINGLE::4] + leave[:, SINGLE::4],
+        # [L, Y] each: between O and a label's tags, and between the tags of one label.
+        (o_b, _, _, o_s), (_, _, e_o, s_o) = (
+            each.unflatten(1, (-1, 4)).unbind(2) for each in (transitions[:, 0, 1:], transitions[:, 1:, 0])
         )
-        taken_on = pad(torch.stack(by_place, 2).flatten(1), (1, 0))[:, None, None]
-        scores = (emissions[..., self.tied].float() + taken_on).log_softmax(3).clamp(min=-SCORE_RANGE)
-        begin, inside, end, single = scores[..., 1:].unflatten(3, (-1, 4)).permute(4, 0, 1, 3, 2)
-
-        passed = inside.cumsum(3)
-        mentions = (begin - passed)[..., None] + (passed - inside + end)[..., None, :]
-        mentions.diagonal(0, 3, 4).copy_(single)
-        # Two tokens have no I between them.
-        pairs = within(BEGIN, END) - within(BEGIN, INSIDE) - within(INSIDE, END) + stay
-        mentions.diagonal(1, 3, 4).add_(pairs[:, None, :, None])
-        return scores[..., OUTSIDE], mentions, (scores - taken_on, transitions)
+        within = transitions[:, 1:, 1:].unflatten(2, (-1, 4)).unflatten(1, (-1, 4)).diagonal(dim1=1, dim2=3)
+        b_i, b_e, i_i, i_e = within[:, :2, 1:3].flatten(1, 2).unbind(1)
+        taken_on = pad(torch.stack([o_b + b_i, i_i, i_e - i_i + e_o, o_s + s_o], 2).flatten(1), (1, 0))
+        scores = emissions.float().index_select(3, self.tied) + taken_on[:, None, None]
+        return scores.log_softmax(3).clamp(min=_LEAST_SCORE), b_e - b_i - i_e + i_i
 
     def _log_partition(self, outside: Tensor, mentions: Tensor, mask: Tensor) -> Tensor:
-        # Below the diagonal a mention would end before it starts.
-        mentions = mentions.logsumexp(2).triu().double().exp().triu()
+        """From the scores of O [L, B, T] and the weights of mentions [L, B, T, T]."""
         outside, touching = outside.double().exp(), self.touching.double().exp()[..., None]
         # From boundary i to boundary j + 1. Every mention pays for touching, and gets it back after an O or the start.
-        steps = torch.cat([mentions[:, :, :1], touching * mentions[:, :, 1:]], 2) + outside.diag_embed()
-        steps = steps + (1 - touching) * outside[..., None] * pad(mentions[:, :, 1:], (0, 0, 0, 1))
-        system = pad(-steps, (1, 0, 0, 1))
+        pays = pad(touching.expand(-1, -1, mask.shape[1] - 1, -1), (0, 0, 1, 0), value=1)
+        after_outside = (1 - touching) * outside[..., None] * pad(mentions, (0, 0, -1, 1))
+        steps = after_outside.addcmul(pays, mentions) + outside.diag_embed()
         start = pad(torch.ones_like(outside[..., None, :1]), (0, mask.shape[1]))
+        system = pad(-steps, (1, 0, 0, 1))
         forward = torch.linalg.solve_triangular(system, start, upper=True, left=False, unitriangular=True)
         total = forward[:, :, 0].gather(2, mask.sum(1, keepdim=True).expand(len(forward), -1, -1))
         return total.squeeze(2).clamp(min=_LEAST_WEIGHT).log().float()
+
+
+def _by_place(scores: Tensor) -> Tensor:
+    """The scores of B, I, E and S: [4, L, B, T, Y]."""
+    return scores[..., 1:].unflatten(3, (-1, 4)).movedim(4, 0).double().contiguous()
+
+
+def _mentions(by_place: Tensor, pairs: Tensor) -> Tensor:
+    """From scores [4, ..., T, Y] to the weight [..., T, T] of any label's mention from one token to another.
+
+    With running sums of I, a mention's score is a term for its first token plus one for its last. So a matrix product
+    adds up the labels. The sums start anew at each block of first tokens, or their exponentials would overflow.
+    """
+    begin, inside, end, single = by_place
+    length, passed = inside.shape[-2], inside.cumsum(-2)
+    origins = passed[..., ::_BLOCK, None, :]
+    opening = pad(begin - passed, (0, 0, 0, -length % _BLOCK), value=-torch.inf).unflatten(-2, (-1, _BLOCK))
+    closing = (passed - inside + end)[..., None, :, :] - origins
+    # The clamp meets only mentions that would end before they start, or that are too unlikely to count.
+    closing = closing.clamp((_BLOCK + 2) * _LEAST_SCORE, 0)
+    longer = ((opening + origins).exp() @ closing.exp().mT).flatten(-3, -2)[..., :length, :].triu(2)
+    two = (begin[..., :-1, :] + end[..., 1:, :] + pairs).exp().sum(-1)
+    return longer + two.diag_embed(1) + single.exp().sum(-1).diag_embed()
