@@ -17,15 +17,15 @@ class NetworkSettings:
     span_units: Count = 64
     tanh_layer: bool = False
     scheme: Literal["bioes", "bio"] = "bioes"
-    dropout: Share = 0.35
+    dropout: Share = 0.25
 
 
 @settings
 class Schedule:
     optimizer: Literal["adam", "sgd"] = "adam"
     learning_rate: PositiveAmount = 0.004
-    weight_decay: Amount = 0.02
-    epochs: PositiveCount = 14
+    weight_decay: Amount = 0.2
+    epochs: PositiveCount = 16
     # Training stops when the held-out score has been clearly below its best for so many epochs.
     patience: PositiveCount = 6
     batch_tokens: PositiveCount = 800
@@ -37,13 +37,13 @@ class Schedule:
     # The size of the FGM perturbation for adversarial training; 0 is none.
     adversarial: Amount = 0.0
     # The weight of the auxiliary task: the kind of code that each token's mention has.
-    kind_weight: Amount = 0.1
+    kind_weight: Amount = 0.5
 
 
 @settings
 class NeuralSettings:
     embeddings: tuple[EmbeddingSettings, ...] = field(default_factory=lambda: (EmbeddingSettings(),))
-    features: tuple[Group, ...] = ("dictionary",)
+    features: tuple[Group, ...] = ("dictionary", "echoes")
     # From 2, a stacked CRF's out-of-fold marginals are an input too.
     stacking_folds: Count = 0
     # The size of the ensemble, whose probabilities are averaged.

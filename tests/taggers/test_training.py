@@ -174,7 +174,7 @@ def test_a_step_has_as_many_operations_for_a_long_sentence_as_for_a_short_one(tm
     # Outside the LSTM's own kernel, which not every CPU has.
     monkeypatch.setattr(torch.nn.LSTM, "forward", lambda lstm, inputs: (inputs[..., : lstm.hidden_size], None))
     counts, (trainer,) = [], trainers
-    for length in (12, 40, 250):
+    for length in (16, 64, 250):
         pieces = Pieces(torch.ones(2, 1, dtype=torch.long), torch.full((2, 1), length))
         (batch,), _ = trainer.epochs.examples.batches(pieces, torch.zeros(2, dtype=torch.bool), 800)
         counts.append(0)
