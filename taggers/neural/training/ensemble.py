@@ -16,6 +16,8 @@ from clintag.taggers.neural.training.trainer import Trainer
 log = logging.getLogger(__name__)
 
 
+# Otherwise cuDNN may sum the character CNN's gradient in any order.
+@torch.backends.cudnn.flags(enabled=True, deterministic=True)
 def train_side_by_side(trainers: Sequence[Trainer]) -> float:
     """Train each to its end. Returns the time that checkpoints of an interrupted run have spared."""
     # In a fold of cross-validation, this is the fold's share of the cores.
