@@ -12,6 +12,7 @@ TABLES = {
     each.__name__.replace("_", "-"): each
     for each in (
         tumours.tumours,
+        tumours.french_tumours,
         tumours.codiesp,
         *(a.assertion, a.shipped, a.normalizers, a.cantemist, a.fracco, a.quaero),
         *(a.cv, a.feature_groups, a.learning_curve),

@@ -1,22 +1,31 @@
-"""The shipped model's tumours on model-written, model-labelled reports, and on cases that experts coded."""
+"""Tumours in model-written, model-labelled reports, and in cases that experts coded."""
 
 from collections.abc import Iterator
 from pathlib import Path
 
 import clintag
 from benchmarks import codiesp as experts
-from benchmarks.runs import Runs
+from benchmarks.runs import MODELS, Runs
 from clintag.eval.reports.tables import ResultTable, figure
 from clintag.eval.reports.tumours import tumour_tables
+from clintag.pipeline import Model
 
 FRESH = Path(__file__).with_name("reports") / "fresh.jsonl"
+FRESH_FRENCH = FRESH.with_name("fresh-fr.jsonl")
 
 
 def tumours(runs: Runs) -> Iterator[ResultTable]:
-    tables = tumour_tables(clintag.score_tumours(FRESH))
-    yield ResultTable(
-        "Tumours in fresh, model-written reports", tables[0].header, [row for t in tables for row in t.rows]
-    )
+    yield _table("Tumours in fresh, model-written reports", FRESH, clintag.load())
+
+
+def french_tumours(runs: Runs) -> Iterator[ResultTable]:
+    runs.train("fracco-fast", "neural", "fracco")
+    yield _table("Tumours in fresh, model-written French reports", FRESH_FRENCH, clintag.load(MODELS / "fracco-fast"))
+
+
+def _table(title: str, gold: Path, model: Model) -> ResultTable:
+    tables = tumour_tables(clintag.score_tumours(gold, model=model))
+    return ResultTable(title, tables[0].header, [row for table in tables for row in table.rows])
 
 
 def codiesp(runs: Runs) -> Iterator[ResultTable]:

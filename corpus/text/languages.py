@@ -25,8 +25,6 @@ class Language:
     umls: str = ""
     spacy: str = ""
     plural: str = ""
-    conjunctions: Collection[str] = ()
-    elided: Collection[str] = ()
     abbreviations: Collection[str] = ()
     close_to: Collection[str] = ()
 
