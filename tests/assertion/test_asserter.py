@@ -110,8 +110,9 @@ def test_packed_weights_add_up_as_the_weights_do():
     assert unpacked(packed([-9.5, 0.01, 3, -0.07]) + packed([1.25, -0.02, -3, -70])) == [-8.25, -0.01, 0, -70.07]
 
 
-def test_the_fresh_sentences_keep_their_figures():
-    shares = assertion.measure(assertion.DEVELOPMENT.with_name("fresh.tsv"))
+@pytest.mark.parametrize("name", ["fresh.tsv", "fresh-fr.tsv"])
+def test_the_fresh_sentences_keep_their_figures(name):
+    shares = assertion.measure(assertion.DEVELOPMENT.with_name(name))
     assert shares["right"] >= 0.95
     assert shares["wrong_without_a_flag"] <= 0.02
     assert shares["flagged"] <= 0.15
