@@ -227,7 +227,7 @@ class CuedSentence:
                 or (index > first and self._opens_cell(index))
                 or (kind == "indefinite" and cue.kind in NEGATING and self.kinds[index - 1] == "")
                 or (kind in VERBS and not (self._is_that_clause(first, index, strong) or self._is_adjective(index)))
-                or (kind == "uncertainty" != self.kinds[index - 1] and self._is_term("predicate", index))
+                or (kind == "uncertainty" != self.kinds[index - 1] and self._opens_predicate(index))
                 or (kind == "definite" and (presupposes or not self._is_listed(index, first, introduced)))
                 or (kind == "place" and cue.kind == "uncertainty")
                 or (kind == "conjunction" and not introduced and (not strong or self._opens_clause(index + 1)))
@@ -324,6 +324,9 @@ class CuedSentence:
 
     def _is_decimal(self, index: int) -> bool:
         return self.words[index : index + 1] in ([","], ["."]) and "".join(self.words[index + 1 : index + 2]).isdigit()
+
+    def _opens_predicate(self, index: int) -> bool:
+        return self._is_term("predicate", index) or self._is_term("not_before_verb", index)
 
     def _is_term(self, kind: str, index: int) -> bool:
         return self.cue_list.terms.kind_of(self.words[index]) == kind

@@ -69,7 +69,7 @@ def test_every_note_of_the_benchmarks_gives_its_codes(caplog, folder, codes):
 
 def test_fraccos_working_remarks_are_no_codes(caplog):
     assert not any(m.codes for document in clintag.read(DATA / "fracco") for m in document.mentions)
-    assert "gives no code (51068 such)" in caplog.text
+    assert "gives no code (50840 such)" in caplog.text
 
 
 def test_bad_arguments_to_tag_spark_are_refused_before_spark_works():
