@@ -1,12 +1,9 @@
 """The comparison page, in headless Chromium."""
 
-import os
 import re
-import shutil
 from dataclasses import replace
 
 import pytest
-from playwright.sync_api import sync_playwright
 
 from clintag.corpus.document import Mention
 from clintag.eval.crossval import Trial
@@ -42,13 +39,6 @@ def two_reports(copies=1):
         report(name, [Outcome(replace(gold, id=f"note{number}"), marked(its)) for number in range(copies)])
         for name, its in SYSTEMS.items()
     ]
-
-
-@pytest.fixture(scope="module")
-def chromium():
-    path = os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("chromium-browser")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path)
 
 
 @pytest.fixture

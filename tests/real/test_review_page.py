@@ -3,14 +3,12 @@
 import codecs
 import csv
 import json
-import os
 import re
-import shutil
 from collections import Counter
 from pathlib import Path
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 import clintag
 from clintag.batch.outputs import Output
@@ -32,17 +30,10 @@ NOTES = [
 ]
 
 
-@pytest.fixture(scope="module")
-def browser():
-    chromium = os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("chromium-browser")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
-
-
 @pytest.fixture
-def visit(browser):
+def visit(chromium):
     """Opens a page, which must load nothing, log nothing and open no dialog but the one that asks before leaving."""
-    context, faults = browser.new_context(viewport={"width": 1280, "height": 720}), []
+    context, faults = chromium.new_context(viewport={"width": 1280, "height": 720}), []
 
     def opened(name="page.html"):
         page, address = context.new_page(), Path(name).resolve().as_uri()
