@@ -107,7 +107,7 @@ lint: install .venv/extra-dev ## Run ruff, mypy and import-linter
 	$(BIN)/mypy -p clintag
 	$(BIN)/lint-imports
 
-benchmark: install $(TRAIN) .venv/extra-transformers .venv/extra-pandas .venv/extra-parquet $(SPACY) $(if $(filter speed,$(or $(TABLE),speed)),.venv/peers/ready) ## Print the docs' tables: all but gpu, or TABLE="NAME ..."
+benchmark: install $(TRAIN) .venv/extra-transformers .venv/extra-spark $(SPACY) $(if $(filter speed,$(or $(TABLE),speed)),.venv/peers/ready) ## Print the docs' tables: all but gpu, or TABLE="NAME ..."
 	@$(BIN)/python -m benchmarks --data "$$DATA" $(TABLE)
 
 shipped-model: install $(TRAIN) ## Rebuild the shipped model from CANTEMIST

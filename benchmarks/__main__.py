@@ -4,7 +4,7 @@ from argparse import ArgumentParser
 from pathlib import Path
 
 from benchmarks import accuracy as a
-from benchmarks import lookup, speed, tumours, workload
+from benchmarks import interfaces, lookup, speed, tumours, workload
 from benchmarks.runs import Runs
 from clintag.eval.reports.tables import markdown_table
 
@@ -18,7 +18,8 @@ TABLES = {
         *(a.cv, a.feature_groups, a.learning_curve),
         *(a.unfamiliar_text, a.embeddings, a.accurate, workload.awkward_notes, workload.workload),
         *(workload.patients, lookup.lookup),
-        *(speed.speed, speed.long_run, speed.jobs, speed.training_time, speed.gpu),
+        *(interfaces.interfaces, interfaces.interfaces_development, interfaces.start_up),
+        *(speed.speed, speed.accurate_speed, speed.long_run, speed.jobs, speed.training_time, speed.gpu),
     )
 }
 

@@ -22,7 +22,8 @@ _WATCHER = """
 import resource, subprocess, sys, time
 started = time.monotonic()
 subprocess.run(sys.argv[1:], check=True)
-print("", time.monotonic() - started, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+used = resource.getrusage(resource.RUSAGE_CHILDREN)
+print("", time.monotonic() - started, used.ru_utime + used.ru_stime, used.ru_maxrss)
 """
 
 
@@ -31,14 +32,15 @@ class Measure(NamedTuple):
     # Of the main process, at its peak.
     megabytes: float
     last_line: bytes
+    cpu_seconds: float
 
 
-def measured(module: str, *arguments: object, python: str = sys.executable) -> Measure:
-    """Run a module in a process of its own, with one thread."""
+def measured(module: str, *arguments: object, python: str = sys.executable, folder: Path | None = None) -> Measure:
+    """Run a module in a process of its own. As for most users, nothing limits its threads from outside."""
     command = [sys.executable, "-S", "-c", _WATCHER, python, "-m", module, *map(str, arguments)]
-    printed = subprocess.check_output(command, env={**os.environ, "OMP_NUM_THREADS": "1"})
-    output, seconds, kilobytes = printed.rsplit(b" ", 2)
-    return Measure(float(seconds), int(kilobytes) / 1024, output.strip().rpartition(b"\n")[2])
+    environment = {name: value for name, value in os.environ.items() if not name.endswith("_NUM_THREADS")}
+    output, seconds, cpu, kilobytes = subprocess.check_output(command, env=environment, cwd=folder).rsplit(b" ", 3)
+    return Measure(float(seconds), int(kilobytes) / 1024, output.strip().rpartition(b"\n")[2], float(cpu))
 
 
 @dataclass(frozen=True)

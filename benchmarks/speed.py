@@ -29,17 +29,26 @@ class System(NamedTuple):
 
 
 def speed(runs: Runs) -> Iterator[ResultTable]:
-    gold, crf = _gold(runs), _ours(runs, "cantemist-crf", 250, "crf", "cantemist")
+    crf = _ours(runs, "cantemist-crf", 250, "crf", "cantemist")
     systems = {
-        "spaCy NER": _peer("spacy_ner", runs),
         "Shipped model": System("clintag", SHIPPED),
         "`fast`": _fast(runs),
-        "`accurate`": _ours(runs, "cantemist-accurate", 5, "neural", "cantemist", "--preset", "accurate"),
         "CRF": crf,
-        "CRF, mentions only": crf._replace(kind="clintag_mentions"),
-        "Plain CRF script": _peer("plain_crf", runs),
+        "CRF, mentions only": crf._replace(kind="clintag:load_tagger"),
+        "Plain CRF script": peer("plain_crf", runs),
         "Flair, untrained": System("flair_ner", Path(), documents=1),
     }
+    yield _against_spacy(systems, runs)
+
+
+def accurate_speed(runs: Runs) -> Iterator[ResultTable]:
+    """Apart from the others, since it trains for hours."""
+    accurate = _ours(runs, "cantemist-accurate", 5, "neural", "cantemist", "--preset", "accurate")
+    yield _against_spacy({"`accurate`": accurate}, runs)
+
+
+def _against_spacy(others: dict[str, System], runs: Runs) -> ResultTable:
+    gold, systems = _gold(runs), {"spaCy NER": peer("spacy_ner", runs), **others}
     # In turns, so that a machine's slow spell falls on all alike.
     rounds = [{name: _trial(system, gold) for name, system in systems.items()} for _ in range(REPEATS)]
     speeds = {name: median(each[name].words_a_second for each in rounds) for name in systems}
@@ -53,13 +62,13 @@ def speed(runs: Runs) -> Iterator[ResultTable]:
             [name, f"{speeds[name]:,.0f}", f"{ratio:.3g}", f"{megabytes:.0f}", f"{start_up:.1f}", minutes, figure(f1)]
         )
     header = ["Words a second", "× spaCy", "Peak MB", "One note, seconds", "Training minutes", "F1"]
-    yield ResultTable("Tagging dev-set2 on one core", ["System", *header], rows)
+    return ResultTable("Tagging dev-set2 on one core", ["System", *header], rows)
 
 
 def long_run(runs: Runs) -> Iterator[ResultTable]:
     texts = _every_case(runs)
-    systems = {"spaCy NER": _peer("spacy_ner", runs), "Shipped model": System("clintag", SHIPPED)}
-    rounds = [[json.loads(_tag(each, texts).last_line)["seconds"] for each in systems.values()] for _ in range(REPEATS)]
+    systems = {"spaCy NER": peer("spacy_ner", runs), "Shipped model": System("clintag", SHIPPED)}
+    rounds = [[tagging_seconds(each, texts) for each in systems.values()] for _ in range(REPEATS)]
     seconds, words = list(map(median, zip(*rounds, strict=True))), sum(len(text.split()) for text in texts)
     rows = [
         [name, f"{words / own:,.0f}", f"{seconds[0] / own:.3g}"] for name, own in zip(systems, seconds, strict=True)
@@ -81,9 +90,9 @@ def jobs(runs: Runs) -> Iterator[ResultTable]:
 def training_time(runs: Runs) -> Iterator[ResultTable]:
     # This leaves the word vectors in the cache, for all the others.
     runs.train("cantemist-crf", "crf", "cantemist")
-    spacy, fast = _peer("spacy_ner", runs), _fast(runs)
+    spacy, fast = peer("spacy_ner", runs), _fast(runs)
     brief = _ours(runs, "cantemist-brief", 0, "neural", "cantemist", "--preset", BRIEF)
-    plain = _peer("plain_crf", runs, "first_folds").training_seconds * 10 / TIMED_FOLDS
+    plain = peer("plain_crf", runs, "first_folds").training_seconds * 10 / TIMED_FOLDS
     cv = runs.cv_seconds("cv-cantemist-crf", "cantemist")
     cases = [
         (
@@ -135,7 +144,7 @@ def _fast(runs: Runs) -> System:
     return _ours(runs, "cantemist-fast-2", 250, "neural", "cantemist", "--seed", 2)
 
 
-def _peer(kind: str, runs: Runs, action: str = "train") -> System:
+def peer(kind: str, runs: Runs, action: str = "train") -> System:
     seconds = MODELS / (kind if action == "train" else f"{kind}-{action}") / "seconds.json"
     if not seconds.exists():
         measured("benchmarks.trial", action, kind, seconds.parent, runs.data)
@@ -167,8 +176,13 @@ def _f1(tagged: list[list[list[int]]], gold: list[Document]) -> float:
     return 2 * len(found & wanted) / (len(found) + len(wanted))
 
 
+def tagging_seconds(system: System, texts: list[str]) -> float:
+    """Once the model is loaded."""
+    return json.loads(_tag(system, texts).last_line)["seconds"]
+
+
 def _tag(system: System, texts: list[str]) -> Measure:
     source = REPORTS / "speed-texts.json"
-    source.write_text(json.dumps(texts), "utf-8")
+    write_text(source, json.dumps(texts))
     python = ".venv/peers/bin/python" if system.kind == "flair_ner" else sys.executable
     return measured("benchmarks.trial", "tag", system.kind, system.folder, source, python=python)

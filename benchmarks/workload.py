@@ -32,7 +32,7 @@ def workload(runs: Runs) -> Iterator[ResultTable]:
     rows, first = [], None
     for number, (name, (source, jobs)) in enumerate(cases.items()):
         out = folder / f"{number}.csv"
-        seconds, megabytes, _ = measured("clintag", "tag", source, "--jobs", jobs, "--out", out, "--force")
+        seconds, megabytes, *_ = measured("clintag", "tag", source, "--jobs", jobs, "--out", out, "--force")
         first = first or (seconds, megabytes, out)
         same = "–" if "ten" in name else "yes" if filecmp.cmp(out, first[2], shallow=False) else "NO"
         memory = f"{megabytes:.0f} ({megabytes / first[1]:.2f}×)" if jobs == 1 else "–"
@@ -57,7 +57,7 @@ def patients(runs: Runs, sizes: Sequence[int] = (100_000, 1_000_000)) -> Iterato
         source, out = folder / "reports.parquet", folder / "tumours.parquet"
         parquet.write_table(pyarrow.table(reports), source)
         columns = ("--patient-column", "patient", "--date-column", "date")
-        seconds, megabytes, _ = measured("clintag", "tag", source, *columns, "--out", out, "--force")
+        seconds, megabytes, *_ = measured("clintag", "tag", source, *columns, "--out", out, "--force")
         counts = (size, people, parquet.read_metadata(out).num_rows)
         rows.append([*(f"{count:,}" for count in counts), f"{seconds:.0f}", f"{megabytes:.0f}"])
     yield ResultTable("One-line reports in random order", ["Reports", "Patients", "Rows", "Seconds", "Peak MB"], rows)
@@ -78,7 +78,7 @@ def awkward_notes(runs: Runs) -> Iterator[ResultTable]:
     rows, first = [], None
     for name, text in notes.items():
         (folder / "note.txt").write_text(text, "utf-8")
-        seconds, megabytes, _ = measured("clintag", "tag", folder / "note.txt", "--format", "jsonl")
+        seconds, megabytes, *_ = measured("clintag", "tag", folder / "note.txt", "--format", "jsonl")
         first = first or (seconds, megabytes)
         rows.append(
             [name, f"{seconds:.1f} ({seconds / first[0]:.1f}×)", f"{megabytes:.0f} ({megabytes / first[1]:.2f}×)"]

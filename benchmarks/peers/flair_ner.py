@@ -2,6 +2,7 @@
 
 import string
 
+import torch
 from flair.data import Dictionary
 from flair.embeddings import PooledFlairEmbeddings, StackedEmbeddings
 from flair.embeddings.token import FlairEmbeddings
@@ -10,6 +11,7 @@ from flair.splitter import SegtokSentenceSplitter
 
 
 def load(folder):
+    torch.set_num_threads(1)
     letters, tags = Dictionary(), Dictionary(add_unk=False)
     for letter in string.printable + "áéíóúñ":
         letters.add_item(letter)

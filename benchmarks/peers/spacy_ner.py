@@ -11,6 +11,8 @@ from spacy.training import Example  # noqa: E402
 from spacy.training.batchers import minibatch_by_words  # noqa: E402
 
 EPOCHS = 6
+# Eight long notes or some 300 short ones, at which it is as quick as it gets.
+BATCH_CHARACTERS = 32_000
 
 
 def train(documents, folder):
@@ -31,7 +33,21 @@ def train(documents, folder):
 
 def load(folder):
     nlp = spacy.load(folder)
-    return lambda texts: [[(e.start_char, e.end_char) for e in doc.ents] for doc in nlp.pipe(texts, batch_size=8)]
+
+    def tag(texts):
+        batch_size = max(1, BATCH_CHARACTERS * len(texts) // sum(map(len, texts)))
+        return _spans(nlp.pipe(texts, batch_size=batch_size))
+
+    return tag
+
+
+def load_singly(folder):
+    nlp = spacy.load(folder)
+    return lambda texts: _spans(map(nlp, texts))
+
+
+def _spans(docs):
+    return [[(entity.start_char, entity.end_char) for entity in doc.ents] for doc in docs]
 
 
 def _paragraphs(nlp, document):
