@@ -1,8 +1,6 @@
 """A model at work. A note passes through Read, Tag, Assert, Code and Register; each alone sets its fields."""
 
-import gc
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -18,6 +16,7 @@ from clintag.corpus.reader import NoteReader, as_saved
 from clintag.corpus.terms.terminologies import Term, ValidCodes, descriptions
 from clintag.corpus.terms.vocabulary import Vocabulary
 from clintag.corpus.text.languages import Language
+from clintag.corpus.threads import one_blas_thread
 from clintag.normalization.coder import Coder
 from clintag.normalization.protocol import Normalizer
 from clintag.registry.register import Registrar
@@ -173,7 +172,7 @@ class Model:
 
 
 def _run(stages: Sequence[Stage], documents: Sequence[Document]) -> list[Document]:
-    with extras.explained(), _collector_paused():
+    with extras.explained(), one_blas_thread():
         for stage in stages:
             documents = stage(documents)
         return as_saved(documents)
@@ -183,15 +182,3 @@ def _as_document(name: str, text: object) -> Document:
     if isinstance(text, str):
         return Document(name, text)
     return Document(name, "", error=f"it is {type(text).__name__}, not text. Give a string.")
-
-
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """A batch makes a great many small objects and no cycles, so looking for those meanwhile is wasted time."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            gc.enable()

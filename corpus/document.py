@@ -2,8 +2,8 @@
 
 import hashlib
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
-from typing import NamedTuple, Self
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, Self
 
 from clintag.corpus.text.view import View
 
@@ -39,10 +39,17 @@ class Staging(NamedTuple):
     nodes: str = ""
 
 
-class _Reviewable:
+class _Immutable:
+    def changed(self, **fields: Any) -> Self:
+        """A copy with other values in these fields: `dataclasses.replace`, in a tenth of the time."""
+        copy = object.__new__(type(self))
+        object.__setattr__(copy, "__dict__", self.__dict__ | fields)
+        return copy
+
+
+class _Reviewable(_Immutable):
     """A dataclass that says why a person should look at it, if they should."""
 
-    __slots__ = ()
     review_reason: str
 
     @property
@@ -51,11 +58,10 @@ class _Reviewable:
 
     def for_review(self, reason: str) -> Self:
         """With one more reason for a person to look at it, unless the reason is empty."""
-        reasons = f"{self.review_reason} {reason}".strip()
-        return replace(self, review_reason=reasons) if reason else self  # type: ignore[type-var]
+        return self.changed(review_reason=f"{self.review_reason} {reason}".strip()) if reason else self
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Mention(_Reviewable):
     """A labelled stretch of a document's untouched text, in one or more fragments.
 
@@ -107,7 +113,7 @@ class Evidence(NamedTuple):
     text: str
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Tumour(_Reviewable):
     """One primary tumour, as a cancer registry records it. A field that the text does not give is empty."""
 
@@ -131,8 +137,8 @@ class Tumour(_Reviewable):
     evidence: tuple[Evidence, ...] = ()
 
 
-@dataclass(frozen=True, slots=True)
-class Document:
+@dataclass(frozen=True)
+class Document(_Immutable):
     """A note: its id, its untouched text, and its mentions in the order of the text."""
 
     id: str
@@ -169,8 +175,10 @@ class Document:
         return self.source or self.id
 
     def with_mentions(self, mentions: Iterable[Mention]) -> Self:
-        ordered = sorted(mentions, key=lambda m: (m.start, -m.end, m.fragments, m.label))
-        return replace(self, mentions=tuple(ordered), misaligned=(), ranked_codes=())
+        ordered = list(mentions)
+        if len(ordered) > 1:
+            ordered.sort(key=lambda m: (m.start, -m.end, m.fragments, m.label))
+        return self.changed(mentions=tuple(ordered), misaligned=(), ranked_codes=())
 
 
 def digest(values: Iterable[object]) -> str:

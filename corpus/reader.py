@@ -31,9 +31,9 @@ class NoteReader:
     def _cleaned(self, document: Document) -> Document:
         view = View(document.text, clean(document.text), frozenset(self.language.abbreviations), self.cues)
         if not view.clean.steps:
-            return replace(document, view=view)
+            return document.changed(view=view)
         mentions = _moved(document.mentions, view.clean.text, view.clean.rewritten_span)
-        return replace(document, text=view.clean.text, mentions=mentions, pos=None, view=view)
+        return document.changed(text=view.clean.text, mentions=mentions, pos=None, view=view)
 
     def _checked(self, saved: Document) -> Document:
         if saved.error or len(saved.text) > MAX_NOTE:
@@ -46,7 +46,7 @@ class NoteReader:
             return document
         mismatch = f"{foreign.language}, and the model reads {self.language.name.title()}."
         if not foreign.is_certain:
-            return replace(document, review_reason=f"The note may be in {mismatch}")
+            return document.changed(review_reason=f"The note may be in {mismatch}")
         return _refused(
             saved,
             f"the note is in {mismatch} Train a model for it (French: make train-neural CORPUS=fracco) "
@@ -64,7 +64,7 @@ def _restored(document: Document, view: View) -> Document:
     if document.review_reason:
         mentions = tuple(mention.for_review(document.review_reason) for mention in mentions)
     tumours = tuple(_quoting_saved(each, view) for each in document.tumours) if view.clean.steps else document.tumours
-    return replace(document, text=view.saved, mentions=mentions, tumours=tumours, staging=(), view=None)
+    return document.changed(text=view.saved, mentions=mentions, tumours=tumours, staging=(), view=None)
 
 
 def _quoting_saved(tumour: Tumour, view: View) -> Tumour:
@@ -78,4 +78,4 @@ def _refused(document: Document, error: str) -> Document:
 
 def _moved(mentions: Sequence[Mention], text: str, move: Callable[[int, int], tuple[int, int]]) -> tuple[Mention, ...]:
     placed = (Mention.within(text, m.label, tuple(move(*fragment) for fragment in m.fragments)) for m in mentions)
-    return tuple(replace(m, fragments=new.fragments, text=new.text) for m, new in zip(mentions, placed, strict=True))
+    return tuple(m.changed(fragments=new.fragments, text=new.text) for m, new in zip(mentions, placed, strict=True))

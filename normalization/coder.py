@@ -5,7 +5,7 @@ Every correction moves probability from one candidate to another, so a code alwa
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
@@ -61,7 +61,7 @@ class Coder:
     def code(self, documents: Sequence[Document]) -> list[Document]:
         read = [self._words_of(document) for document in documents]
         in_full = [
-            replace(document, mentions=tuple(map(_written_out, document.mentions, its)))
+            document.changed(mentions=tuple(map(_written_out, document.mentions, its)))
             for document, its in zip(documents, read, strict=True)
         ]
         return list(map(self._coded, documents, read, self.normalizer.rankings(in_full)))
@@ -86,9 +86,9 @@ class Coder:
                 doubt = f"The terminology lacks its code, {ranking[0].code}."
             coded = self.normalizer.accepted(mention, allowed, self.allowed)
             if doubt := doubt or (_review_reason(coded, its, has_spread) if self.terms else ""):
-                coded = replace(coded, codes=()).for_review(doubt)
+                coded = coded.changed(codes=()).for_review(doubt)
             mentions.append(coded)
-        return replace(document, mentions=tuple(mentions), ranked_codes=ranked_codes(mentions))
+        return document.changed(mentions=tuple(mentions), ranked_codes=ranked_codes(mentions))
 
     def _within_terminology(self, label: str, ranking: list[Candidate]) -> list[Candidate]:
         def nearest_allowed(code: Morphology) -> Morphology:
@@ -146,7 +146,7 @@ class Coder:
 
 
 def _written_out(mention: Mention, its: _Words) -> Mention:
-    return mention if its.in_full == mention.text else replace(mention, text=its.in_full)
+    return mention if its.in_full == mention.text else mention.changed(text=its.in_full)
 
 
 def _by_its_words(mention: Mention, its: _Words, ranking: list[Candidate]) -> list[Candidate]:

@@ -2,7 +2,6 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Container, Iterator, Sequence
-from dataclasses import replace
 from typing import ClassVar
 
 from clintag.corpus.document import Candidate, Document, Mention
@@ -50,15 +49,15 @@ class Normalizer(ABC):
         coded = []
         for document, rankings in zip(documents, self.rankings(documents), strict=True):
             mentions = [self.accepted(*each, allowed) for each in zip(document.mentions, rankings, strict=True)]
-            coded.append(replace(document.with_mentions(mentions), ranked_codes=ranked_codes(mentions)))
+            coded.append(document.with_mentions(mentions).changed(ranked_codes=ranked_codes(mentions)))
         return coded
 
     def accepted(self, mention: Mention, ranking: Sequence[Candidate], allowed: Container[str] | None) -> Mention:
         """The mention with its candidates, and with the best as its code if that is likely enough."""
         if not (own := self.for_label(mention.label)):
-            return replace(mention, codes=(), candidates=())
+            return mention.changed(codes=(), candidates=())
         candidates = tuple(c for c in ranking if allowed is None or c.code in allowed)[:MAX_CANDIDATES]
         if candidates and candidates[0].confidence >= own.threshold:
-            return replace(mention, codes=(candidates[0].code,), candidates=candidates)
+            return mention.changed(codes=(candidates[0].code,), candidates=candidates)
         reason = "No code is likely enough." if candidates else "No code of the terminology fits."
-        return replace(mention, codes=(), candidates=candidates).for_review(reason)
+        return mention.changed(codes=(), candidates=candidates).for_review(reason)

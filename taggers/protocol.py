@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from itertools import pairwise
 from pathlib import Path
 from typing import ClassVar, NamedTuple
@@ -75,7 +75,7 @@ class Tagger(ABC):
             for side in (-1, 0, 1)
         }
         if not cuts and size <= _PIECE:
-            yield _Piece(replace(document, view=view), 0, 0, size)
+            yield _Piece(document.changed(view=view), 0, 0, size)
             return
         cuts.update(bisect_left(tokens.starts, offset) for offset in range(_PIECE, size, _PIECE))
         for start, end in pairwise([0, *sorted(cut for cut in cuts if 0 < cut < len(tokens)), len(tokens)]):
@@ -97,5 +97,5 @@ class _Piece(NamedTuple):
 
 def _shifted(mention: Mention, by: int) -> Mention:
     return (
-        replace(mention, fragments=tuple((start + by, end + by) for start, end in mention.fragments)) if by else mention
+        mention.changed(fragments=tuple((start + by, end + by) for start, end in mention.fragments)) if by else mention
     )

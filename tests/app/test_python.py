@@ -3,12 +3,14 @@ import gc
 import multiprocessing
 import pickle
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import joblib
 import pandas
 import pytest
 import spacy
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import clintag
 from clintag.adapters.pandas import tag_frame
@@ -34,12 +36,19 @@ def test_a_frame_keeps_its_ids_and_types(crf_model):
     assert tagged["day"].dtype == frame["day"].dtype
 
 
-def test_tagging_leaves_the_garbage_collector_as_it_was(crf_model):
-    model = clintag.load(crf_model)
-    for switch, is_on in ((gc.disable, False), (gc.enable, True)):
-        switch()
+def test_tagging_takes_one_thread_and_leaves_the_callers_process_as_it_was(crf_model, monkeypatch):
+    def state():
+        return gc.isenabled(), {each["num_threads"] for each in threadpool_info() if each["filepath"] == numpy_blas}
+
+    numpy_blas = next(each["filepath"] for each in threadpool_info() if "numpy" in each["filepath"])
+    model, during = clintag.load(crf_model), []
+    monkeypatch.setattr(model.tagger, "propose", lambda documents: during.append(state()) or documents)
+    with threadpool_limits(2):
         model.tag(NOTE)
-        assert gc.isenabled() == is_on
+        assert during == [(True, {1})]
+        with ThreadPoolExecutor(4) as pool:
+            list(pool.map(model.tag, [NOTE] * 40))
+        assert state() == (True, {2})
 
 
 def test_the_spacy_component(crf_model):
