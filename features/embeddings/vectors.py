@@ -57,7 +57,7 @@ class WordVectors:
 
     @classmethod
     def read(cls, path: Path) -> Self:
-        """The most frequent words of a fastText `.bin` or `.vec` file."""
+        """The most frequent words of a fastText `.bin` or `.vec` file. Only a `.bin` has vectors for n-grams."""
         from gensim.models.fasttext import KeyedVectors, load_facebook_vectors
 
         try:
@@ -67,7 +67,12 @@ class WordVectors:
                 found = KeyedVectors.load_word2vec_format(str(path), limit=_MOST_WORDS)
         except Exception as error:
             raise ClintagError(f"{path}: not readable as fastText vectors. Give a .bin or .vec file.") from error
-        return cls.folded(zip(found.index_to_key, range(_MOST_WORDS), strict=False), found.vectors)
+        whole = cls.folded(zip(found.index_to_key, range(_MOST_WORDS), strict=False), found.vectors)
+        if path.suffix != ".bin" or not found.bucket or found.max_n < found.min_n:
+            return whole
+        ngrams = cls.quantized([], found.vectors_ngrams)
+        rows, scales = np.vstack([whole.rows, ngrams.rows]), np.append(whole.scales, ngrams.scales)
+        return cls(whole.words, rows, scales, tuple(range(found.min_n, found.max_n + 1)))
 
     @classmethod
     def from_spacy(cls, name: str) -> Self:

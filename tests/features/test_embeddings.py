@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from gensim.models.fasttext import compute_ngrams_bytes, ft_hash_bytes
+from gensim.models.fasttext import FastText, compute_ngrams_bytes, ft_hash_bytes, save_facebook_model
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -14,7 +14,7 @@ from clintag.features.embeddings import skipgram
 from clintag.features.embeddings.settings import EmbeddingSettings, LanguageModelSettings, VectorSettings
 from clintag.features.embeddings.sources import stack_embeddings
 from clintag.features.embeddings.stack import StackedEmbeddings
-from clintag.features.embeddings.vectors import WordVectors, ngram_hashes, passages
+from clintag.features.embeddings.vectors import WordVectors, ngram_hashes, passages, standardized
 from clintag.features.handcrafted.clusters import WordClusters
 from clintag.features.resources import Resources, Workspace
 from tests.samples import corpus
@@ -161,3 +161,12 @@ def test_an_encoder_with_a_type_for_each_layer_can_be_cut_short_and_saved(tmp_pa
     fitted.save(tmp_path / "saved")
     loaded = StackedEmbeddings.load(StoredFolder(tmp_path / "saved"), "cpu")
     assert np.array_equal(loaded.embed(tokenize("aaa b")), fitted.embed(tokenize("aaa b")))
+
+
+def test_a_fasttext_bin_gives_an_unknown_word_the_vector_that_fasttext_does(tmp_path):
+    theirs = FastText(passages(TEXTS), vector_size=8, min_count=1, min_n=2, max_n=4, bucket=200, epochs=1, workers=1)
+    save_facebook_model(theirs, str(tmp_path / "vectors.bin"))
+    words = ["carcinoma", "zzunheardof"]
+    assert [word in theirs.wv.key_to_index for word in words] == [True, False]
+    ours = WordVectors.read(tmp_path / "vectors.bin").of_words(words)
+    np.testing.assert_allclose(ours, standardized(theirs.wv[words]), atol=0.03)
