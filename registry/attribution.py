@@ -22,44 +22,35 @@ class Attribution:
     def __init__(self, report: CuedReport, groups: Sequence[Group]) -> None:
         """The main tumour is the first."""
         self._report, self._layout, self._groups = report, report.layout, groups
-        cancers = [group for group in groups if rules.is_malignant(group.morphology)]
-        owners = [group for group in cancers if group.status <= Certainty.PAST] or cancers or groups
-        anchors = [(each, group) for group in owners for each in group.findings if each.status != Certainty.ANSWERED]
-        self._anchors = sorted(anchors, key=lambda anchor: anchor[0].tokens.start)
-
-    @cached_property
-    def staging(self) -> dict[Group, list[Staging]]:
-        owned = defaultdict(list)
-        for each in self._report.document.staging:
-            owned[self._owner(self._layout.tokens_under(each.start, each.end).start)[1]].append(each)
-        return owned
-
-    @cached_property
-    def grades(self) -> dict[Group, list[Grade]]:
-        owned = defaultdict(list)
-        for each in grades_in(self._report):
-            finding, group = self._owner(each.cue.start)
-            if self._is_of(finding, group, each):
-                owned[group].append(each)
-        return owned
+        self._present = report.present()
+        self.staging: dict[Group, list[Staging]] = defaultdict(list)
+        self.grades: dict[Group, list[Grade]] = defaultdict(list)
+        for each in report.document.staging:
+            self.staging[self._owner(self._layout.tokens_under(each.start, each.end).start)[1]].append(each)
+        for grade in grades_in(report):
+            finding, group = self._owner(grade.cue.start)
+            if self._is_of(finding, group, grade):
+                self.grades[group].append(grade)
 
     def context(self, group: Group) -> list[range]:
         """The sentences of the present that belong neither to another tumour nor to another specimen."""
-        layout = self._layout
-        own = {each.sentence for each in group.members}
-        if group not in self._groups[:_MOST_WITH_CONTEXT] or (group.status == Certainty.PAST and len(self._groups) > 1):
-            return sorted(own, key=lambda sentence: sentence.start)
-        rivals = (other for other in self._groups if other is not group and other.status <= Certainty.PAST)
-        if rules.is_malignant(group.morphology):
-            # A benign name with no site of its own is often an early guess at the cancer.
-            rivals = (other for other in rivals if other.is_firm or rules.is_malignant(other.morphology))
-        others = {sentence for other in rivals for sentence in self._sentences(other)} - self._sentences(group)
-        sentences = [sentence for sentence in self._report.present if sentence not in others]
+        layout, groups, sentences = self._layout, self._groups, self._present
+        if len(groups) > 1 and (group.status == Certainty.PAST or group not in groups[:_MOST_WITH_CONTEXT]):
+            return sorted({each.sentence for each in group.members}, key=lambda sentence: sentence.start)
+        if others := len(groups) > 1 and self._of_rivals(group):
+            sentences = [sentence for sentence in sentences if sentence not in others]
         # A number before a diagnosis need not be a specimen's.
-        specimens = {layout.specimen(sentence.start) for sentence in own} - {""}
+        specimens = {layout.specimen(each.sentence.start) for each in group.members} - {""}
         if specimens and (others or group.is_firm):
             return [sentence for sentence in sentences if layout.specimen(sentence.start) in ("", *specimens)]
         return sentences
+
+    def _of_rivals(self, group: Group) -> set[range]:
+        rivals = [other for other in self._groups if other is not group and other.status <= Certainty.PAST]
+        if rules.is_malignant(group.morphology):
+            # A benign name with no site of its own is often an early guess at the cancer.
+            rivals = [other for other in rivals if other.is_firm or rules.is_malignant(other.morphology)]
+        return {sentence for other in rivals for sentence in self._sentences(other)} - self._sentences(group)
 
     def _sentences(self, group: Group) -> set[range]:
         """Those that name a tumour, or its site."""
@@ -81,6 +72,14 @@ class Attribution:
         if grade.form == "bare" and start - sentence.start > _OPENING and len(self._report.words[start]) > 1:
             return False
         return sentence not in self._of_other_tumours
+
+    @cached_property
+    def _anchors(self) -> list[tuple[Finding, Group]]:
+        """The findings that may own a stage or a grade, in the order of the text."""
+        cancers = [group for group in self._groups if rules.is_malignant(group.morphology)]
+        owners = [group for group in cancers if group.status <= Certainty.PAST] or cancers or self._groups
+        anchors = [(each, group) for group in owners for each in group.findings if each.status != Certainty.ANSWERED]
+        return sorted(anchors, key=lambda anchor: anchor[0].tokens.start)
 
     @cached_property
     def _invasive(self) -> set[Group]:

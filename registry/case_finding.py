@@ -63,14 +63,14 @@ def unnamed_cancer(report: CuedReport, has_benign_tumour: bool) -> Iterator[Tumo
     """A row for review, where the note has a stage, a treatment for cancer, or a suspicious category that stands."""
     signs = [report.quote("morphology", each.start, each.end) for each in report.stages]
     answers = (tokens.start for each, tokens in report.mentions if each.assertion == "negated" or each.codes)
-    unanswered = report.certainty.within(range(max(answers, default=0), len(report.words)), "suspicious")
+    unanswered = report.certainty.of_kind(range(max(answers, default=0), len(report.words)), "suspicious")
     kinds = ("treatment", "scale") if has_benign_tumour else ("treatment", "scale", "aftercare")
-    treatments = report.certainty.within(range(len(report.words)), *kinds)
+    treatments = report.certainty.of_kind(range(len(report.words)), *kinds)
     signs += [
         report.evidence("morphology", cue) for cue in unanswered + treatments if report.roles[cue.start] != "absent"
     ]
     if signs:
-        site = topography(report, [], rules.CANCER, report.present)
+        site = topography(report, [], rules.CANCER, report.present())
         evidence = (signs[0], site.evidence) if site.evidence else (signs[0],)
         reason = "The note names no cancer, but its words point to one."
         yield Tumour(site.value, rules.CANCER, reportable="check", review_reason=reason, evidence=evidence)

@@ -1,11 +1,11 @@
 """The mentions that tell of a tumour of the patient's, each with how firmly it does so."""
 
 from collections import defaultdict
-from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property
 
+from clintag.corpus.cache import cached
 from clintag.corpus.codes import Morphology
 from clintag.corpus.document import Mention
 from clintag.corpus.text.tokens import words
@@ -32,7 +32,7 @@ class Certainty(IntEnum):
     ANSWERED = 3
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Finding:
     mention: Mention
     tokens: range
@@ -48,26 +48,30 @@ class Finding:
     @property
     def is_guess(self) -> bool:
         """Whether its code is unsure, or it is an abbreviation that may mean something else."""
-        return not self.is_coded or (self.mention.needs_review and len(self.mention.text) <= _SHORT)
+        return not self.is_coded or _is_unsure_abbreviation(self.mention)
 
 
 def findings_of(report: CuedReport) -> list[Finding]:
-    return list(_Reader(report).findings())
+    return _Reader(report).findings()
 
 
 def probabilities(mention: Mention) -> dict[str, float]:
     """Of each morphology. A mention may lack a code only because its grade is unsure."""
     summed: dict[str, float] = defaultdict(float)
     for candidate, confidence in mention.candidates:
-        if code := Morphology.parse(candidate):
+        if code := _parsed(candidate):
             summed[_of_primary(code)] += confidence
     return summed
 
 
-def _code(mention: Mention) -> Morphology | None:
-    return next(map(Morphology.parse, mention.codes or mention.best_codes), None)
+def _is_unsure_abbreviation(mention: Mention) -> bool:
+    return len(mention.text) <= _SHORT and mention.needs_review
 
 
+_parsed = cached(10_000)(Morphology.parse)
+
+
+@cached(10_000)
 def _of_primary(code: Morphology) -> str:
     return f"{code.histology}/{'3' if code.behaviour in '69' else code.behaviour}"
 
@@ -75,11 +79,14 @@ def _of_primary(code: Morphology) -> str:
 class _Reader:
     def __init__(self, report: CuedReport) -> None:
         self._report, self._layout = report, report.layout
-        codes = ((mention, tokens, _code(mention)) for mention, tokens in report.mentions)
-        self._coded = [(mention, tokens, code) for mention, tokens, code in codes if code]
+        self._coded = [
+            (mention, tokens, code)
+            for mention, tokens in report.mentions
+            if (codes := mention.codes or mention.best_codes) and (code := _parsed(codes[0]))
+        ]
 
-    def findings(self) -> Iterator[Finding]:
-        reached = 0
+    def findings(self) -> list[Finding]:
+        findings, reached = [], 0
         for mention, tokens, code in self._coded:
             if mention.end <= reached or not (morphology := self._morphology(mention, tokens, code)):
                 continue
@@ -88,30 +95,26 @@ class _Reader:
                 reached = mention.end if mention.codes and not rules.is_unnamed(morphology) else reached
                 is_coded = bool(mention.codes) or probabilities(mention)[morphology] >= _LIKELY
                 is_coded &= not self._is_miscoded(tokens, code)
-                is_metastasis = self._is_metastasis(tokens, code)
-                yield Finding(mention, tokens, morphology, status, is_metastasis, is_coded, self._is_aside(tokens))
+                is_metastasis, is_aside = self._is_metastasis(tokens, code), self._is_aside(tokens)
+                findings.append(Finding(mention, tokens, morphology, status, is_metastasis, is_coded, is_aside))
+        return findings
 
     def _morphology(self, mention: Mention, tokens: range, code: Morphology) -> str:
         """Empty for a lump, a lesion or a bare stage, which name no tumour."""
         links, certainty = self._report.links, self._report.certainty
-        has_word = links.within(tokens, "tumour", "metastasis", "metastatic", "malignant")
         # An abbreviation such as "Ca" that nothing supports, not even a site, is calcium or a marker.
-        if (
-            mention.needs_review
-            and len(mention.text) <= _SHORT
-            and code.histology < "8012"
-            and not self._has_organ(tokens)
-        ):
+        if code.histology < "8012" and _is_unsure_abbreviation(mention) and not self._has_organ(tokens):
             return ""
-        if certainty.within(tokens[:1], "lookalike"):
+        if certainty.of_kind(range(tokens.start, tokens.start + 1), "lookalike"):
             return ""
         if code.histology == "8000" and code.behaviour not in "01":
             if self._is_spread_of_infection(tokens):
                 return ""
+            has_word = links.of_kind(tokens, "tumour", "metastasis", "metastatic", "malignant")
             is_sure = mention.stage or (mention.codes and code.behaviour == "3")
             return rules.CANCER if code.behaviour != "2" and (has_word or is_sure) else ""
         if code[:2] in _LUMPS:
-            if not certainty.within(tokens, "neoplasm", "tumour"):
+            if not certainty.of_kind(tokens, "neoplasm", "tumour"):
                 return ""
             return rules.CANCER if self._is_staged_or_treated(tokens) else rules.NEOPLASM
         if _of_primary(code) in rules.MALIGNANT_BY_NAME or self._is_miscoded(tokens, code):
@@ -121,13 +124,13 @@ class _Reader:
 
     def _is_spread_of_infection(self, tokens: range) -> bool:
         links, certainty = self._report.links, self._report.certainty
-        if not certainty.within(tokens, "seeding") or links.within(tokens, "tumour", "metastatic", "malignant"):
+        if not certainty.of_kind(tokens, "seeding") or links.of_kind(tokens, "tumour", "metastatic", "malignant"):
             return False
-        return bool(certainty.within(self._layout.sentence(tokens.start), "infection", "benign"))
+        return bool(certainty.of_kind(self._layout.sentence(tokens.start), "infection", "benign"))
 
     def _is_miscoded(self, tokens: range, code: Morphology) -> bool:
         """A name with "sarcoma" or "carcinoma" in it is never benign."""
-        return code.behaviour in "01" and bool(self._report.certainty.within(tokens, "cancer"))
+        return code.behaviour in "01" and bool(self._report.certainty.of_kind(tokens, "cancer"))
 
     def _status(self, mention: Mention, tokens: range, morphology: str) -> Certainty | None:
         if mention.subject == "family" or mention.assertion == "negated":
@@ -143,7 +146,7 @@ class _Reader:
         if not rules.is_malignant(morphology) or mention.stage:
             return None
         # "No residual carcinoma" says that there was one.
-        is_gone = mention.historical or self._report.certainty.within(range(tokens.start, tokens.stop + 2), "residual")
+        is_gone = mention.historical or self._report.certainty.of_kind(range(tokens.start, tokens.stop + 2), "residual")
         if mention.subject != "family" and is_gone and not rules.is_unnamed(morphology):
             return Certainty.PAST
         return Certainty.SUSPECTED if mention.needs_review and mention.codes and self._last_denial < 0 else None
@@ -170,7 +173,7 @@ class _Reader:
     def _of_neoplasm(self, mention: Mention, tokens: range) -> Certainty:
         """A clinician's "neoplasm of the colon" is likely a cancer, and a bare "tumour" may be any lump."""
         is_of_organ = self._has_organ(tokens) or self._is_operated(tokens)
-        is_neoplasm = bool(self._report.certainty.within(tokens, "neoplasm"))
+        is_neoplasm = bool(self._report.certainty.of_kind(tokens, "neoplasm"))
         if mention.historical and is_of_organ and (is_neoplasm or self._last_benign_tumour < 0):
             return Certainty.PAST
         is_told = not (is_of_organ or is_neoplasm) or (self._last_benign_tumour >= 0 and not is_of_organ)
@@ -182,9 +185,8 @@ class _Reader:
 
     def _is_operated(self, tokens: range) -> bool:
         """As in "nephrectomy for a tumour"."""
-        first = max(tokens.start - _OPERATION_REACH, self._layout.sentence(tokens.start).start)
-        before = range(first, tokens.start)
-        is_cause = bool(self._report.links.within(before[-2:], "by"))
+        before = self._layout.before(tokens.start, _OPERATION_REACH)
+        is_cause = bool(self._report.links.of_kind(before[-2:], "by"))
         return is_cause and any(place.kind.startswith(OPERATION) for place in self._report.places.within(before))
 
     def _is_answered(self, tokens: range, is_question: bool, last_benign: int) -> bool:
@@ -209,29 +211,28 @@ class _Reader:
         """True of "metastasis of a carcinoma" and "metastatic carcinoma", and false of "carcinoma with metastases"."""
         if code.histology == "8000" or code.behaviour == "9":
             return code.behaviour in "69"
-        sentence, links = self._layout.sentence(tokens.start), self._report.links
-        before = range(max(tokens.start - _METASTASIS_REACH, sentence.start), tokens.start + 1)
-        is_after = any(self._report.roles[link.start - 1] != "absent" for link in links.within(before, "metastasis"))
-        return is_after or bool(links.within(range(tokens.start, min(tokens.stop + 1, sentence.stop)), "metastatic"))
+        links, layout = self._report.links, self._layout
+        if "metastasis" in links.last:
+            before = range(layout.before(tokens.start, _METASTASIS_REACH).start, tokens.start + 1)
+            if any(self._report.roles[link.start - 1] != "absent" for link in links.of_kind(before, "metastasis")):
+                return True
+        words_for_it = links.of_kind(range(tokens.start, tokens.stop + 1), "metastatic")
+        return bool(words_for_it) and words_for_it[0].start in layout.sentence(tokens.start)
 
     def _is_aside(self, tokens: range) -> bool:
-        cues = self._report.certainty.within(range(tokens.start - _CUE_REACH, tokens.start), "aside")
-        return any(cue.end == tokens.start for cue in cues)
+        cues = self._report.certainty.of_kind(range(tokens.start - _CUE_REACH, tokens.start), "aside")
+        return bool(cues) and cues[-1].end == tokens.start
 
     def _is_staged_or_treated(self, tokens: range) -> bool:
         near = self._layout.following(tokens.start, 1)
-        return bool(self._report.certainty.within(near, "malignant", "treatment") or self._report.stages)
+        return bool(self._report.certainty.of_kind(near, "malignant", "treatment") or self._report.stages)
 
     def _cues(self, mention: Mention) -> set[str]:
         """The kinds of the words that decided a mention's assertion."""
-        return {cue.kind for cue in self._report.lexicon.certainty.find(words(mention.cue))}
+        return {cue.kind for cue in self._report.lexicon.matcher.find_all(words(mention.cue))["certainty"]}
 
     def _last(self, kind: str) -> int:
-        return self._last_cues.get(kind, -1)
-
-    @cached_property
-    def _last_cues(self) -> dict[str, int]:
-        return {cue.kind: cue.start for cue in self._report.certainty.all}
+        return self._report.certainty.last.get(kind, -1)
 
     @cached_property
     def _last_denial(self) -> int:
@@ -244,8 +245,8 @@ class _Reader:
         return max((tokens.start for tokens in denied), default=-1)
 
     def _is_relapse(self, tokens: range) -> bool:
-        first = max(tokens.start - _CUE_REACH, self._layout.sentence(tokens.start).start)
-        return bool(self._report.certainty.within(range(first, tokens.stop), "relapse"))
+        first = self._layout.before(tokens.start, _CUE_REACH).start
+        return bool(self._report.certainty.of_kind(range(first, tokens.stop), "relapse"))
 
     @cached_property
     def _last_benign_result(self) -> int:

@@ -23,12 +23,14 @@ class Grade(NamedTuple):
 
 
 def grades_in(report: CuedReport) -> list[Grade]:
-    in_words = [Grade(cue, "words") for cue in report.lexicon.differentiation.find(report.words)]
+    if report.found.keys().isdisjoint(("differentiation", "grading")):
+        return []
+    in_words = [Grade(cue, "words") for cue in report.found["differentiation"]]
     return [grade for grade in [*in_words, *_in_figures(report)] if report.roles[grade.cue.start] != "absent"]
 
 
 def grade(report: CuedReport, grades: Sequence[Grade], site: str, morphology: str) -> Field:
-    if morphology in rules.UNGRADED:
+    if not grades or morphology in rules.UNGRADED:
         return Field()
     if site in rules.OTHER_SCALE:
         grades = [each for each in grades if each.form == "words"]
@@ -40,14 +42,14 @@ def grade(report: CuedReport, grades: Sequence[Grade], site: str, morphology: st
 
 def _in_figures(report: CuedReport) -> Iterator[Grade]:
     other, reached = -1, 0
-    for cue in report.lexicon.grading.find(report.words):
+    for cue in report.found["grading"]:
         if cue.kind == "other":
             other = cue.end
         elif cue.start >= reached:
             row = list(islice(_row(report, cue), _LONGEST))
             reached, kinds = row[-1].end, {each.kind for each in row}
             form = "nuclear" if "nuclear" in kinds else "named" if kinds & {"scale", "system"} else "bare"
-            is_of_other = other > max(cue.start - _OTHER_REACH, report.layout.sentence(cue.start).start)
+            is_of_other = other > report.layout.before(cue.start, _OTHER_REACH).start
             if row[-1].kind in _FIGURES and not (is_of_other and form == "bare") and _is_a_grade(report, cue, row[-1]):
                 upper = _part(report, reached + 1) if report.words[reached : reached + 1] == ["-"] else None
                 last = upper if upper and upper.kind in _FIGURES else row[-1]
@@ -64,7 +66,9 @@ def _row(report: CuedReport, cue: Cue | None) -> Iterator[Cue]:
 def _part(report: CuedReport, token: int) -> Cue | None:
     if token >= len(report.words):
         return None
-    return report.lexicon.grade_parts.at(report.words, token) or report.lexicon.grading.at(report.words, token)
+    return report.lexicon.grade_parts.at(report.words, token) or report.lexicon.matcher.at(
+        report.words, token, "grading"
+    )
 
 
 def _is_a_grade(report: CuedReport, opening: Cue, figure: Cue) -> bool:

@@ -1,8 +1,8 @@
 """Which of a note's findings are one tumour."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import dataclass
+from functools import partial
 
 from clintag.registry import rules
 from clintag.registry.findings import Certainty, Finding
@@ -16,24 +16,22 @@ from clintag.registry.subsites import subsite_beside
 _MOST_COMPARED = 30
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Group:
     """One tumour's findings, and enough of what they say to tell it from another."""
 
     members: list[Located]
+    findings: list[Finding]
     morphology: str
     status: Certainty
     is_firm: bool = False
+    specimen: str = ""
     site: str = ""
     side: str = ""
-    specimen: str = ""
-
-    @cached_property
-    def findings(self) -> list[Finding]:
-        return [each.finding for each in self.members]
 
     def take(self, other: "Group") -> None:
         self.members += other.members
+        self.findings += other.findings
         self.status = min(self.status, other.status)
         if other.status <= Certainty.PAST and other.members[0].finding.is_coded:
             self.morphology = max(self.morphology, other.morphology, key=rules.specificity)
@@ -43,15 +41,21 @@ class Group:
 
 def grouped(report: CuedReport, findings: Sequence[Finding]) -> list[Group]:
     """The main tumour first. Diagnoses with a firm site found the tumours, and the rest join them if they can."""
+    if len(findings) < 2:
+        # With nothing to compare it to, a finding needs no side or subsite yet.
+        return [
+            _alone(report, each) for each in _located(report, findings) if each.finding.status != Certainty.ANSWERED
+        ]
     groups: list[Group] = []
     has_spread = any(finding.is_metastasis for finding in findings)
     for located in sorted(_located(report, findings), key=_precedence):
         own = _alone(report, located)
+        own.site, own.side = _site_and_side(report, located)
         if fitting := [group for group in groups[-_MOST_COMPARED:] if _may_join(own, group, has_spread)]:
-            max(fitting, key=lambda group: _affinity(own, group)).take(own)
+            (max(fitting, key=partial(_affinity, own)) if len(fitting) > 1 else fitting[0]).take(own)
         elif own.status != Certainty.ANSWERED:
             groups.append(own)
-    return sorted(groups, key=_prominence)
+    return sorted(groups, key=_prominence) if len(groups) > 1 else groups
 
 
 def _located(report: CuedReport, findings: Sequence[Finding]) -> list[Located]:
@@ -83,14 +87,17 @@ def _may_be_secondary(located: Located) -> bool:
 
 def _alone(report: CuedReport, located: Located) -> Group:
     finding, clue = located.finding, located.clue
-    group = Group([located], finding.morphology, finding.status)
-    if not clue or clue.site == rules.UNKNOWN_SITE:
-        return group
-    passages = [passage.tokens for passage in located.passages]
-    site = (subsite_beside(report, clue, passages, finding.morphology) or clue).site
-    side = side_in(report, site, passages) if site in rules.PAIRED else None
-    specimen = report.layout.specimen(finding.tokens.start) if located.is_firm else ""
-    return replace(group, is_firm=located.is_firm, site=site, side=side.kind if side else "", specimen=specimen)
+    is_firm = located.is_firm and clue is not None and clue.site != rules.UNKNOWN_SITE
+    specimen = report.layout.specimen(finding.tokens.start) if is_firm else ""
+    return Group([located], [finding], finding.morphology, finding.status, is_firm, specimen)
+
+
+def _site_and_side(report: CuedReport, located: Located) -> tuple[str, str]:
+    if not located.clue or located.clue.site == rules.UNKNOWN_SITE:
+        return "", ""
+    site = (subsite_beside(report, located.clue, located.passages, located.finding.morphology) or located.clue).site
+    side = side_in(report, site, located.passages) if site in rules.PAIRED else None
+    return site, side.kind if side else ""
 
 
 def _may_join(own: Group, group: Group, has_spread: bool) -> bool:

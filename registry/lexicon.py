@@ -3,12 +3,11 @@
 import tomllib
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
-from clintag.corpus.cache import Cache
 from clintag.corpus.terms.terminologies import Term
 from clintag.corpus.terms.vocabulary import spelled_out
-from clintag.corpus.text.cues import CueList
+from clintag.corpus.text.cues import CueList, Matcher
 
 # The kind of an operation's cue is its site after this.
 OPERATION = "operation "
@@ -16,16 +15,10 @@ OPERATION = "operation "
 
 @dataclass(frozen=True)
 class RegistryWords:
-    sites: CueList
-    regions: CueList
-    # By the organ's three characters.
-    subsites: Cache[str, CueList]
-    links: CueList
-    sides: CueList
-    differentiation: CueList
-    grading: CueList
+    # The sites, the regions, each organ's subsites under its three characters, and the other tables of `cues/`.
+    matcher: Matcher
+    # Only a few words of a note are searched for these.
     grade_parts: CueList
-    certainty: CueList
     variants: CueList
 
     @classmethod
@@ -35,18 +28,14 @@ class RegistryWords:
             return None
         anatomy, cues = (tomllib.loads(path.read_text("utf-8")) for path in paths)
         operations = {OPERATION + site: phrases for site, phrases in anatomy["operations"].items()}
-        return cls(
-            CueList([operations, anatomy["sites"]]),
-            CueList([anatomy["regions"]]),
-            Cache(lambda organ: _of_organ(organ, anatomy["subsites"])),
-            **{name: CueList([table]) for name, table in cues.items()},
-        )
+        grade_parts, variants = CueList([cues.pop("grade_parts")]), CueList([cues.pop("variants")])
+        lists = {name: [table] for name, table in cues.items()}
+        lists |= {"sites": [operations, anatomy["sites"]], "regions": [anatomy["regions"]]}
+        for site, phrases in anatomy["subsites"].items():
+            lists.setdefault(site[:3], []).append({site: phrases})
+        return cls(Matcher(lists), grade_parts, variants)
 
 
 def site_names(language: str) -> list[Term]:
     path = Path(__file__).with_name("sites") / f"{language}.toml"
     return spelled_out(tomllib.loads(path.read_text("utf-8"))["sites"]) if path.is_file() else []
-
-
-def _of_organ(organ: str, subsites: dict[str, Any]) -> CueList:
-    return CueList([{site: phrases for site, phrases in subsites.items() if site.startswith(organ)}])

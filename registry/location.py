@@ -1,15 +1,13 @@
 """Where one finding lies, by the words that name it, its sentence, and the line that names its specimen."""
 
-from bisect import bisect_left
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 
 from clintag.corpus.text.cues import Cue
 from clintag.registry import rules
 from clintag.registry.findings import Finding
 from clintag.registry.lexicon import OPERATION
-from clintag.registry.report import CuedReport, Passage, site_of
+from clintag.registry.report import CuedReport, site_of
 
 # In tokens after a mention, the words that still belong to its name.
 _NAME_REACH = 4
@@ -23,7 +21,16 @@ _OPENING = 6
 _OF_PRIMARY = ("origin", "name")
 
 
-class Clue(NamedTuple):
+@dataclass(slots=True)
+class Passage:
+    """Tokens that may say where a tumour is, and how they stand to its mention."""
+
+    basis: str
+    tokens: range
+
+
+@dataclass(slots=True)
+class Clue:
     site: str
     cue: Cue
     basis: str
@@ -33,12 +40,12 @@ class Clue(NamedTuple):
         return self.cue.kind.startswith(OPERATION)
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Located:
     finding: Finding
     sentence: range
     # The best first.
-    passages: tuple[Passage, ...]
+    passages: list[Passage]
     # A site where the histology may arise.
     clue: Clue | None = None
     # A site where it should not, or the site of its metastasis.
@@ -54,40 +61,47 @@ class Located:
 
 def locate(report: CuedReport, finding: Finding, until: int) -> Located:
     """`until` is where the next tumour's name starts."""
-    located = Located(
-        finding,
-        report.layout.sentence(finding.tokens.start),
-        tuple(_passages(report, finding, until)),
-        is_metastasis=finding.is_metastasis,
-    )
+    sentence, morphology = report.layout.sentence(finding.tokens.start), finding.morphology
+    passages = _passages(report, finding.tokens, sentence, until)
+    located = Located(finding, sentence, passages, is_metastasis=finding.is_metastasis)
     # "Liver metastases" is named by where it lies, and "metastatic carcinoma of the breast" by where it arose.
-    is_bare = rules.is_unnamed(finding.morphology) and not report.links.within(finding.tokens, "tumour")
+    is_bare = rules.is_unnamed(morphology) and not report.links.of_kind(finding.tokens, "tumour")
     of_primary = ("origin",) if finding.is_metastasis and is_bare else _OF_PRIMARY
-    own = tuple(each for each in located.passages if each.basis in of_primary)
-    for passage in located.passages:
+    for passage in passages:
         is_specimen = passage.basis not in of_primary
-        for clue in clues_in(report, passage, finding.morphology):
+        for clue in clues_in(report, passage.tokens, passage.basis, morphology):
             if _is_another_illness(report, clue, finding) or (is_bare and _is_source(report, clue, located)):
                 continue
-            fits = rules.may_arise(finding.morphology, clue.site)
+            fits = rules.may_arise(morphology, clue.site)
             if is_specimen and (located.is_metastasis or (not fits and _holds_metastases(clue, finding))):
-                return replace(located, passages=own, elsewhere=clue, is_metastasis=True)
-            if fits:
+                located.elsewhere, located.is_metastasis = clue, True
+            elif fits:
+                located.clue, located.is_named = clue, not (is_specimen or is_bare)
+                located.is_firm = not is_bare and _is_firm(report, clue)
+                located.is_invader = is_specimen and _infiltrates(report, finding)
+            else:
+                located.elsewhere = located.elsewhere or clue
+                continue
+            if located.is_metastasis:
                 # The side and the subsite of a metastasis are not its primary's.
-                located = replace(located, passages=own) if located.is_metastasis else located
-                is_named = not (is_specimen or is_bare)
-                is_firm = not is_bare and _is_firm(report, clue)
-                is_invader = is_specimen and _infiltrates(report, finding)
-                return replace(located, clue=clue, is_firm=is_firm, is_named=is_named, is_invader=is_invader)
-            located = replace(located, elsewhere=located.elsewhere or clue)
+                located.passages = [each for each in passages if each.basis in of_primary]
+            return located
     return located
 
 
-def clues_in(report: CuedReport, passage: Passage, morphology: str) -> list[Clue]:
+def located_in(members: Iterable[Located], site: str) -> list[Located]:
+    """Those that lie in this site or beside it, or do not say."""
+    return [each for each in members if not each.clue or rules.are_neighbours(each.clue.site, site)]
+
+
+def clues_in(report: CuedReport, tokens: range, basis: str, morphology: str) -> list[Clue]:
     """A site's own name comes before an operation, and before the nodes of "mastectomy and sentinel node"."""
-    tissue, places = rules.histology(morphology).tissue, report.own_places(passage.tokens)
-    sites = ((site_of(place, tissue), place) for place in places)
-    clues = [Clue(rules.moved(site, morphology), place, passage.basis) for site, place in sites if site]
+    clues = []
+    for place in report.own_places.within(tokens):
+        if site := site_of(place, rules.histology(morphology).tissue):
+            clues.append(Clue(rules.moved(site, morphology), place, basis))
+    if len(clues) < 2:
+        return clues
     return sorted(clues, key=lambda clue: clue is not clues[0] if clue.site in rules.NODES else clue.is_operation)
 
 
@@ -104,9 +118,9 @@ def _is_source(report: CuedReport, clue: Clue, located: Located) -> bool:
     start, sentence = located.finding.tokens.start, located.sentence
     between = range(clue.cue.end, start)
     return (
-        bool(report.links.within(range(sentence.start, clue.cue.start), "mass", "tumour"))
-        and bool(report.links.within(between, "with"))
-        and not report.certainty.within(between, "diagnostic")
+        bool(report.links.of_kind(range(sentence.start, clue.cue.start), "mass", "tumour"))
+        and bool(report.links.of_kind(between, "with"))
+        and not report.certainty.of_kind(between, "diagnostic")
         and bool(report.places.within(range(start, sentence.stop)))
     )
 
@@ -114,7 +128,8 @@ def _is_source(report: CuedReport, clue: Clue, located: Located) -> bool:
 def _infiltrates(report: CuedReport, finding: Finding) -> bool:
     """As in "infiltration by a carcinoma"."""
     before = range(finding.tokens.start - 2, finding.tokens.start)
-    return any(report.roles[by.start - 1] == "spread" for by in report.links.within(before, "by"))
+    words = report.links.of_kind(before, "by")
+    return bool(words) and any(report.roles[by.start - 1] == "spread" for by in words)
 
 
 def _holds_metastases(clue: Clue, finding: Finding) -> bool:
@@ -129,44 +144,56 @@ def _is_firm(report: CuedReport, clue: Clue) -> bool:
     )
 
 
-def _passages(report: CuedReport, finding: Finding, until: int) -> Iterator[Passage]:
-    layout, tokens = report.layout, finding.tokens
-    sentence = layout.sentence(tokens.start)
+def _passages(report: CuedReport, tokens: range, sentence: range, until: int) -> list[Passage]:
     end = max(min(sentence.stop, until), tokens.stop)
-    name_end = min(tokens.stop + _NAME_REACH, end)
-    for qualifier in report.links.within(range(tokens.stop, end), "qualifier"):
+    name_end = _name_end(report, tokens, end)
+    passages = [Passage("name", range(tokens.start, name_end))]
+    if report.origins.all:
+        further = range(end, min(report.layout.following(tokens.start, _ORIGIN_REACH).stop, until))
+        passages = [*_origins(report, range(tokens.start, end)), *passages, *_origins(report, further)]
+    if "location" in report.links.last:
+        passages += _fields(report, tokens.start)
+    passages.append(Passage("label", range(sentence.start, tokens.start)))
+    if sentence.start:
+        passages += [Passage("specimen", each) for each in _specimen_lines(report, tokens.start, sentence)]
+    passages.append(Passage("sentence", range(name_end, end)))
+    return passages
+
+
+def _name_end(report: CuedReport, tokens: range, end: int) -> int:
+    name_end = tokens.stop + _NAME_REACH
+    for qualifier in report.links.of_kind(range(tokens.stop, end), "qualifier"):
         if qualifier.start < name_end:
-            name_end = min(name_end + qualifier.end - qualifier.start, end)
-    name_end = next((at for at in range(tokens.stop, name_end) if report.words[at] in ";:"), name_end)
-    yield from _origins(report, range(tokens.start, end))
-    yield Passage("name", range(tokens.start, name_end))
-    yield from _origins(report, range(end, min(layout.following(tokens.start, _ORIGIN_REACH).stop, until)))
-    yield from _fields(report, tokens.start)
-    yield Passage("label", range(sentence.start, tokens.start))
-    listings = [listing for listing in layout.listings(tokens.start) if listing != sentence]
-    title = bisect_left(report.titles, sentence.start, key=lambda each: each.start) - 1
-    if title >= 0 and layout.specimen(report.titles[title].start) in ("", layout.specimen(tokens.start)):
-        is_near = layout.number(sentence.start) - layout.number(report.titles[title].start) <= _TITLE_REACH
-        if is_near and layout.specimen(report.titles[title].start):
-            listings.insert(0, report.titles[title])
-        elif is_near:
-            listings.append(report.titles[title])
-    yield from (Passage("specimen", listing) for listing in listings)
-    yield Passage("sentence", range(name_end, end))
+            name_end += qualifier.end - qualifier.start
+    for at in range(tokens.stop, name_end):
+        if at == end or report.words[at] in ";:":
+            return at
+    return name_end
+
+
+def _specimen_lines(report: CuedReport, token: int, sentence: range) -> list[range]:
+    """The earlier listings of a token's specimen, and the last title if it is near."""
+    layout = report.layout
+    listings, number = [each for each in layout.listings(token) if each != sentence], layout.number(token)
+    title = next(filter(report.is_title, reversed(layout.sentences[max(number - _TITLE_REACH, 0) : number])), None)
+    if not title:
+        return listings
+    if not (specimen := layout.specimen(title.start)):
+        return [*listings, title]
+    return [title, *listings] if specimen == layout.specimen(token) else listings
 
 
 def _origins(report: CuedReport, tokens: range) -> Iterator[Passage]:
-    for place in report.places.within(tokens):
-        if report.roles[place.start] == "origin":
-            end = min(place.end + _NAME_REACH, report.layout.sentence(place.start).stop)
-            yield Passage("origin", range(place.start, end))
+    for place in report.origins.within(tokens):
+        end = min(place.end + _NAME_REACH, report.layout.sentence(place.start).stop)
+        yield Passage("origin", range(place.start, end))
 
 
 def _fields(report: CuedReport, token: int) -> Iterator[Passage]:
     """A form's fields for the site and the side, in the mention's specimen and the nearest first."""
     layout = report.layout
     start = layout.sentences[max(layout.number(token) - _FIELD_REACH, 0)].start
-    fields = report.links.within(range(start, layout.following(token, _FIELD_REACH).stop), "location")
+    fields = report.links.of_kind(range(start, layout.following(token, _FIELD_REACH).stop), "location")
     for field in sorted(fields, key=lambda field: abs(field.start - token)):
         if layout.specimen(field.start) in ("", layout.specimen(token)):
             yield Passage("field", range(field.end, layout.sentence(min(field.end, len(report.words) - 1)).stop))

@@ -20,10 +20,51 @@ def morphology(
     report: CuedReport, findings: Sequence[Finding], t: str, vocabulary: Vocabulary | None
 ) -> tuple[Finding, Field]:
     """The finding that opens its best name, and the code before any rule of the site. `t` is its untreated T."""
-    named = _named(findings)
+    named, is_staged_invasive = _named(findings), t[1:2] in ("1", "2", "3", "4")
+    best = first = named[0]
+    if len(named) > 1:
+        best = _best(report, named, is_staged_invasive)
+        # The words that recode a name may stand before the part of it that was chosen.
+        sentence = report.layout.sentence(best.tokens.start)
+        first = min((each for each in named if each.tokens.start in sentence), key=lambda each: each.tokens.start)
+    code, doubt = _by_vocabulary(report, best, vocabulary) if vocabulary else best.morphology, _doubt(best, named)
+    codes = {each.morphology for each in named}
+    for parts, combined in rules.COMBINATIONS if len(codes) > 1 else ():
+        if all(any(each in part for each in codes) for part in parts):
+            code, doubt = combined, doubt * (combined not in codes)
+    if t in _NOT_INVASIVE and code[-1] == "3":
+        doubt = (
+            f"The tumour is called invasive, but its stage is {t}." if "invasive" in _variants(report, best) else doubt
+        )
+        code = f"{code[:4]}/2"
+    elif is_staged_invasive and code[-1] == "2":
+        code, doubt = f"{code[:4]}/3", f"The tumour is called in situ, but its stage is {t}."
+    elif (
+        code[-1] == "1"
+        and code != rules.NEOPLASM
+        and any(each.status <= Certainty.PAST and each.is_metastasis for each in findings)
+    ):
+        code, doubt = f"{code[:4]}/3", "The tumour's name is of a borderline one, but the note speaks of metastasis."
+    elif code in rules.USUALLY_IN_SITU and not (is_staged_invasive or any(_invades(report, each) for each in findings)):
+        code, doubt = f"{code[:4]}/2", "The note does not say whether the tumour invades."
+    return first, Field(code, report.quote("morphology", best.mention.start, best.mention.end), doubt)
+
+
+def at_site(report: CuedReport, finding: Finding, code: str, site: str) -> str:
+    """The code that a histology has at this site."""
+    variants = None
+    for recode in rules.recodes_at(site):
+        if code in recode.of:
+            if recode.word and variants is None:
+                variants = _variants(report, finding)
+            if not recode.word or recode.word in (variants or ()):
+                code = recode.to + code[len(recode.to) :]
+    return code
+
+
+def _best(report: CuedReport, named: Sequence[Finding], is_staged_invasive: bool) -> Finding:
     counts = Counter(each.morphology for each in named)
     has_in_situ = any(each[-1] == "2" for each in counts)
-    is_staged_invasive = t[1:2] in ("1", "2", "3", "4")
 
     def merit(finding: Finding) -> tuple[object, ...]:
         return (
@@ -41,45 +82,13 @@ def morphology(
             finding.morphology,
         )
 
-    best = max(named, key=merit)
-    code, doubt = _by_vocabulary(report, best, vocabulary) if vocabulary else best.morphology, _doubt(best, named)
-    for parts, combined in rules.COMBINATIONS:
-        if len(counts) > 1 and all(any(each in part for each in counts) for part in parts):
-            code, doubt = combined, doubt * (combined not in counts)
-    if t in _NOT_INVASIVE and code[-1] == "3":
-        doubt = (
-            f"The tumour is called invasive, but its stage is {t}." if "invasive" in _variants(report, best) else doubt
-        )
-        code = f"{code[:4]}/2"
-    elif is_staged_invasive and code[-1] == "2":
-        code, doubt = f"{code[:4]}/3", f"The tumour is called in situ, but its stage is {t}."
-    elif (
-        code[-1] == "1"
-        and code != rules.NEOPLASM
-        and any(each.status <= Certainty.PAST and each.is_metastasis for each in findings)
-    ):
-        code, doubt = f"{code[:4]}/3", "The tumour's name is of a borderline one, but the note speaks of metastasis."
-    elif code in rules.USUALLY_IN_SITU and not (is_staged_invasive or any(_invades(report, each) for each in findings)):
-        code, doubt = f"{code[:4]}/2", "The note does not say whether the tumour invades."
-    # The words that recode a name may stand before the part of it that was chosen.
-    sentence = report.layout.sentence(best.tokens.start)
-    first = min((each for each in named if each.tokens.start in sentence), key=lambda each: each.tokens.start)
-    return first, Field(code, report.quote("morphology", best.mention.start, best.mention.end), doubt)
-
-
-def at_site(report: CuedReport, finding: Finding, code: str, site: str) -> str:
-    """The code that a histology has at this site."""
-    variants = _variants(report, finding)
-    for recode in rules.RECODES:
-        if code in recode.of and site in recode.at and (not recode.word or recode.word in variants):
-            code = recode.to + code[len(recode.to) :]
-    return code
+    return max(named, key=merit)
 
 
 def _named(findings: Sequence[Finding]) -> list[Finding]:
     """The diagnoses. A histology that is only favoured counts if they say no more than "carcinoma"."""
     stated = [each for each in findings if each.status <= Certainty.PAST]
-    if stated and max(rules.specificity(each.morphology) for each in stated) >= rules.SPECIFIC - 1:
+    if len(stated) == len(findings) or any(rules.specificity(each.morphology) >= rules.SPECIFIC - 1 for each in stated):
         return stated
     first = min((each.tokens.start for each in stated), default=0)
     return stated + [each for each in findings if each.status == Certainty.SUSPECTED and each.tokens.start >= first]
@@ -99,7 +108,7 @@ def _doubt(best: Finding, named: Sequence[Finding]) -> str:
         return "The histology is only suggested."
     if not best.is_coded:
         return "The morphology's code is unsure."
-    for other in (each.morphology for each in named if each.is_coded and each.morphology != best.morphology):
+    for other in [each.morphology for each in named if each.is_coded and each.morphology != best.morphology]:
         is_as_specific = rules.specificity(other) >= max(rules.specificity(best.morphology), rules.SPECIFIC - 1)
         if is_as_specific and other[-1] == best.morphology[-1]:
             return f"The note also names morphology {other}."
@@ -123,9 +132,9 @@ def _by_vocabulary(report: CuedReport, finding: Finding, vocabulary: Vocabulary)
         if cue.kind == "partial" and (main := _opening_name(forms[tokens.start : cue.start], vocabulary)):
             # A bare "carcinoma" takes its histology from its differentiation.
             return main.codes[0][:4] + code[4:] if rules.specificity(main.codes[0]) >= rules.SPECIFIC - 1 else code
-    for subtype in _subtypes(report, finding):
+    for subtype in _subtypes(report, finding) if rules.specificity(code) < rules.SPECIFIC else ():
         head = forms[tokens.start : tokens.stop]
-        if rules.specificity(code) < rules.SPECIFIC and (name := _opening_name(head, vocabulary)):
+        if name := _opening_name(head, vocabulary):
             whole = _opening_name(head[: name.core_end] + forms[subtype.start : subtype.stop], vocabulary) or name
             if whole.codes[0][-1] == code[-1] and rules.specificity(whole.codes[0]) > rules.specificity(code):
                 return whole.codes[0]
@@ -138,7 +147,7 @@ def _opening_name(forms: Sequence[str], vocabulary: Vocabulary) -> Name | None:
 
 
 def _subtypes(report: CuedReport, finding: Finding) -> Iterator[range]:
-    for link in report.links.within(report.layout.following(finding.tokens.start, _SUBTYPE_REACH), "subtype"):
+    for link in report.links.of_kind(report.layout.following(finding.tokens.start, _SUBTYPE_REACH), "subtype"):
         sentence = report.layout.sentence(link.start)
         if (finding.tokens.start in sentence or link.start - sentence.start < 2) and report.roles[link.start] in OWN:
             yield range(link.end, min(link.end + _LONGEST_SUBTYPE, sentence.stop))

@@ -128,6 +128,6 @@ def _groups(table: dict[str, str]) -> dict[str, str]:
 
 def _codes(listed: str) -> set[str]:
     """Spelled out once, so that a million reports cost only look-ups."""
-    ranges = Ranges.parse(listed)
-    every = [f"C{number:02}" for number in range(81)] if listed.startswith("C") else map(str, range(8000, 10_000))
-    return {code for code in every if code in ranges}
+    form = "C{:02}" if listed.startswith("C") else "{}"
+    numbers = ((int(first.lstrip("C")), int(last.lstrip("C"))) for first, last, _ in Ranges.parse(listed).spans)
+    return {form.format(number) for first, last in numbers for number in range(first, last + 1)}

@@ -56,8 +56,8 @@ class Registrar:
         if not document.viewed().tokens:
             # A report whose text was lost does not show that there is no cancer.
             return replace(document, reportable="check")
-        own = tuple(mention for mention in document.mentions if self.label in ("", mention.label))
-        tumours = self._tumours(CuedReport(replace(document, mentions=own), self.lexicon))
+        own = [mention for mention in document.mentions if self.label in ("", mention.label)]
+        tumours = self._tumours(CuedReport(document, own, self.lexicon))
         if document.review_reason:
             unsure = (replace(each.for_review(document.review_reason), reportable="check") for each in tumours)
             return replace(document, tumours=tuple(unsure), reportable="check")
@@ -65,12 +65,14 @@ class Registrar:
 
     def _tumours(self, report: CuedReport) -> list[Tumour]:
         groups = grouped(report, findings_of(report))
+        if not groups:
+            return list(unnamed_cancer(report, has_benign_tumour=False))
         attribution = Attribution(report, groups)
         has_cancer = any(rules.is_malignant(group.morphology) for group in groups)
         rows = [(group, self._tumour(report, group, attribution, has_cancer)) for group in groups]
-        tumours = list(_distinct(_with_late_metastases_doubted(rows)))
+        tumours = list(_distinct(_with_late_metastases_doubted(rows))) if len(rows) > 1 else [rows[0][1]]
         if not any(rules.is_malignant(each.morphology) or each.reportable != "no" for each in tumours):
-            tumours += unnamed_cancer(report, has_benign_tumour=bool(tumours))
+            tumours += unnamed_cancer(report, has_benign_tumour=True)
         return sorted(tumours, key=lambda tumour: _ORDER.index(tumour.reportable))
 
     def _tumour(self, report: CuedReport, group: Group, attribution: Attribution, has_cancer: bool) -> Tumour:
@@ -83,7 +85,8 @@ class Registrar:
         verdict = reportable(
             self.reportability, group, site.value, code, is_staged=bool(staged.t), has_cancer=has_cancer
         )
-        fields = (verdict, histology, site, side, graded)
+        doubts = (verdict.doubt, histology.doubt, site.doubt, side.doubt, graded.doubt)
+        evidence = (verdict.evidence, histology.evidence, site.evidence, side.evidence, graded.evidence)
         return Tumour(
             topography=site.value,
             morphology=code,
@@ -95,8 +98,8 @@ class Registrar:
             m=staged.m,
             nodes=staged.nodes,
             reportable=verdict.value,
-            review_reason=" ".join(field.doubt for field in fields if field.doubt and verdict.value != "no"),
-            evidence=(*(field.evidence for field in fields if field.evidence), *staged.evidence),
+            review_reason=" ".join(filter(None, doubts)) if verdict.value != "no" else "",
+            evidence=(*filter(None, evidence), *staged.evidence),
         )
 
 

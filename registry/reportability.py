@@ -2,9 +2,11 @@
 
 import tomllib
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
+from clintag.corpus.cache import Cache
 from clintag.corpus.errors import ClintagError
 from clintag.corpus.files import read_text
 from clintag.registry.ranges import Ranges
@@ -29,9 +31,10 @@ class Reportability:
 
     @classmethod
     def read(cls, path: Path | None = None) -> Self:
-        path = path or _DEFAULT
+        # Guessing an encoding takes a while, and the default's is known.
+        path, text = (path, read_text(path)) if path else (_DEFAULT, _DEFAULT.read_text("utf-8"))
         try:
-            table = tomllib.loads(read_text(path))
+            table = tomllib.loads(text)
         except tomllib.TOMLDecodeError as error:
             raise ClintagError(f"{path}: {error}. {_HOW}") from error
         include, exclude = (_criteria(path, name, table.pop(name, [])) for name in ("include", "exclude"))
@@ -42,10 +45,14 @@ class Reportability:
         return cls(include, exclude)
 
     def counts(self, topography: str, morphology: str) -> bool:
-        included, excluded = (
-            any(each.fits(topography, morphology) for each in criteria) for criteria in (self.include, self.exclude)
-        )
-        return included and not excluded
+        return self._counted[topography, morphology]
+
+    @cached_property
+    def _counted(self) -> Cache[tuple[str, str], bool]:
+        return Cache(self._counts)
+
+    def _counts(self, codes: tuple[str, str]) -> bool:
+        return any(each.fits(*codes) for each in self.include) and not any(each.fits(*codes) for each in self.exclude)
 
 
 def _criteria(path: Path, name: str, tables: Any) -> tuple[Criterion, ...]:

@@ -56,7 +56,7 @@ ANY_BEHAVIOUR = Ranges.parse(_TABLE["any_behaviour"])
 UNGRADED = Ranges.parse(_TABLE["ungraded"])
 OTHER_SCALE = Ranges.parse(_TABLE["other_scale"])
 NUCLEAR_GRADE = Ranges.parse(_TABLE["nuclear_grade"])
-RECODES = [Change(**_row(row)) for row in _TABLE["recodes"]]
+_RECODES = [Change(**_row(row)) for row in _TABLE["recodes"]]
 COMBINATIONS = [([Ranges.parse(part) for part in row["of"]], row["to"]) for row in _TABLE["combinations"]]
 REGIONS: dict[str, dict[str, str]] = _TABLE["regions"]
 TISSUES: dict[str, str] = _TABLE["tissues"]
@@ -78,6 +78,7 @@ def is_malignant(morphology: str) -> bool:
     return morphology[-1] in "23"
 
 
+@cached(10_000)
 def is_unnamed(morphology: str) -> bool:
     """Whether the code says only "tumour" or "cancer"."""
     return specificity(morphology) <= 1
@@ -110,7 +111,15 @@ def may_arise(morphology: str, site: str) -> bool:
 
 
 def moved(site: str, morphology: str) -> str:
-    return next((move.to for move in _moves(morphology) if site in move.at), site)
+    for move in _moves(morphology):
+        if site in move.at:
+            return move.to
+    return site
+
+
+@cached(10_000)
+def recodes_at(site: str) -> list[Change]:
+    return [recode for recode in _RECODES if site in recode.at]
 
 
 @cached(10_000)
@@ -124,5 +133,5 @@ def _families(morphology: str) -> frozenset[int]:
 
 
 @cached(10_000)
-def _neighbourhood(site: str) -> Ranges | str:
-    return next((sites for sites in _NEIGHBOURS if site in sites), site[:3])
+def _neighbourhood(site: str) -> int | str:
+    return next((number for number, sites in enumerate(_NEIGHBOURS) if site in sites), site[:3])

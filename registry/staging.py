@@ -23,18 +23,23 @@ class Stage(NamedTuple):
 
 def stage(report: CuedReport, stated: Sequence[Staging]) -> Stage:
     """Of each category, the pathologist's value comes before a clinician's, and a whole stage before a lone N or M."""
-    ranked = sorted(stated, key=lambda each: ("p" not in each.prefix, not each.stage.t))
-    sources = {letter: each for each in reversed(ranked) for letter in "tnm" if getattr(each.stage, letter)}
-    t, n, m = (
+    if not stated:
+        return Stage()
+    sources: dict[str, Staging] = {}
+    for each in sorted(stated, key=lambda each: ("p" not in each.prefix, not each.stage.t)):
+        for letter, value in zip("tnm", each.stage, strict=False):
+            if value:
+                sources.setdefault(letter, each)
+    t, n, m = [
         _category(letter, getattr(sources[letter].stage, letter)) if letter in sources else "" for letter in "tnm"
-    )
-    prefix = next((sources[letter].prefix for letter in "tnm" if letter in sources), "")
+    ]
+    first = sources.get("t") or sources.get("n") or sources.get("m")
     evidence = [report.quote("stage", each.start, each.end) for each in sorted(set(sources.values()))]
     # Where a stage gives N, it has weighed what the counts and the images say.
     of_nodes = [sources["n"]] if "n" in sources and sources["n"].nodes else [each for each in stated if each.nodes]
     nodes = max(of_nodes, key=lambda each: each.nodes == "positive", default=None)
     evidence += [report.quote("nodes", nodes.start, nodes.end)] if nodes else []
-    return Stage(prefix, t, n, m, nodes.nodes if nodes else "", tuple(evidence))
+    return Stage(first.prefix if first else "", t, n, m, nodes.nodes if nodes else "", tuple(evidence))
 
 
 def _category(letter: str, value: str) -> str:

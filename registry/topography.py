@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from clintag.registry import rules
 from clintag.registry.doubts import SiteDoubt
 from clintag.registry.field import Field
-from clintag.registry.location import Located
+from clintag.registry.location import Located, located_in
 from clintag.registry.report import CuedReport
 from clintag.registry.subsites import has_many_node_regions, subsite_beside, subsite_elsewhere
 from clintag.registry.voting import elect
@@ -20,9 +20,9 @@ def topography(report: CuedReport, members: Sequence[Located], morphology: str, 
         return Field(histology.usual)
     if not (winner := elect(report, members, morphology, context)):
         return _without_a_vote(report, members, morphology, context)
-    own = (each for each in members if not each.clue or rules.are_neighbours(each.clue.site, winner.clue.site))
+    passages = [passage for each in located_in(members, winner.clue.site) for passage in each.passages]
     clue = (
-        subsite_beside(report, winner.clue, (passage.tokens for each in own for passage in each.passages), morphology)
+        subsite_beside(report, winner.clue, passages, morphology)
         or subsite_elsewhere(report, winner.clue.site[:3], context)
         or winner.clue
     )

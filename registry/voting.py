@@ -7,7 +7,7 @@ from typing import NamedTuple
 from clintag.registry import rules
 from clintag.registry.findings import Certainty
 from clintag.registry.location import Clue, Located, clues_in
-from clintag.registry.report import CuedReport, Passage, site_of
+from clintag.registry.report import CuedReport, site_of
 
 # By a clue's basis: those of `location.py`, and then those of the rest of the note.
 _BESIDE = {"origin": 12, "field": 8, "name": 6, "label": 4, "specimen": 4, "sentence": 2}
@@ -48,6 +48,8 @@ def elect(report: CuedReport, members: Sequence[Located], morphology: str, conte
     if not (votes := votes or list(_from_sentences(report, members, morphology))):
         return None
     winner = _winner(_telling(votes))
+    if not beside:
+        return winner
     # Many passing words for one organ do not outvote the words that lead up to the diagnosis.
     stated = [vote for vote in _telling(beside) if vote.weight >= _BESIDE["label"]]
     stated = [vote for vote in stated if vote.clue.site not in rules.VAGUE and vote.clue.basis != "specimen"]
@@ -64,21 +66,22 @@ def elect(report: CuedReport, members: Sequence[Located], morphology: str, conte
 def _from_findings(members: Sequence[Located], morphology: str) -> Iterator[Vote]:
     secondary, seen = _secondary_organs(members), set()
     for located in members:
-        if located.clue and located.clue.cue not in seen:
-            seen.add(located.clue.cue)
-            clue = located.clue._replace(site=rules.moved(located.clue.site, morphology))
-            is_suspected = located.finding.status > Certainty.PAST
-            if rules.may_arise(morphology, clue.site) and not (is_suspected and clue.site[:3] in secondary):
-                yield Vote(clue, _BESIDE[clue.basis] * (_SUSPECTED if is_suspected else 1))
+        if (clue := located.clue) and clue.cue not in seen:
+            seen.add(clue.cue)
+            site, is_suspected = rules.moved(clue.site, morphology), located.finding.status > Certainty.PAST
+            if rules.may_arise(morphology, site) and not (is_suspected and site[:3] in secondary):
+                yield Vote(Clue(site, clue.cue, clue.basis), _BESIDE[clue.basis] * (_SUSPECTED if is_suspected else 1))
 
 
 def _from_context(
     report: CuedReport, members: Sequence[Located], morphology: str, context: Sequence[range]
 ) -> Iterator[Vote]:
+    if not report.own_places.all:
+        return
     secondary, is_metastasis = _secondary_organs(members), _opens_with_metastasis(members)
     is_first, operations = True, set()
     for sentence in context:
-        for clue in clues_in(report, Passage("note", sentence), morphology):
+        for clue in clues_in(report, sentence, "note", morphology):
             basis = _basis(report, clue, sentence)
             # An operation is one clue, however often the note goes back to it.
             if clue.is_operation and basis == "title":
@@ -94,11 +97,13 @@ def _from_context(
                     weight *= _PAST
                 elif basis == "mass" and is_first and not is_metastasis:
                     weight, is_first = weight * _PRESENTING, False
-                yield Vote(clue._replace(basis=basis), weight)
+                yield Vote(Clue(clue.site, clue.cue, basis), weight)
 
 
 def _opens_with_metastasis(members: Sequence[Located]) -> bool:
     """False for a cancer that is diagnosed where it arose, and spreads later in the note."""
+    if not any(each.is_metastasis for each in members):
+        return False
     cancers = [each for each in members if each.finding.morphology != rules.NEOPLASM]
     stated = [each for each in cancers if each.finding.status <= Certainty.PAST] or cancers
     first = min(stated, key=lambda each: each.finding.tokens.start, default=None)
@@ -116,6 +121,8 @@ def _from_sentences(report: CuedReport, members: Sequence[Located], morphology: 
 
 def _telling(votes: Sequence[Vote]) -> Sequence[Vote]:
     """Without the sites that say nothing, where there are others."""
+    if len(votes) < 2:
+        return votes
     known = [vote for vote in votes if vote.clue.site != rules.UNKNOWN_SITE]
     last_unknown = max((vote.clue.cue.start for vote in votes if vote.clue.site == rules.UNKNOWN_SITE), default=-1)
     # A primary that was unknown may since have been found.
@@ -129,11 +136,11 @@ def _telling(votes: Sequence[Vote]) -> Sequence[Vote]:
 def _basis(report: CuedReport, clue: Clue, sentence: range) -> str:
     if report.roles[clue.cue.start] == "origin":
         return "origin"
-    if report.links.within(range(max(clue.cue.start - _MASS_REACH, sentence.start), clue.cue.start), "tumour", "mass"):
+    if report.links.of_kind(range(max(clue.cue.start - _MASS_REACH, sentence.start), clue.cue.start), "tumour", "mass"):
         return "mass"
     # A long sentence that tells of an operation also names the organs around it.
     near = range(max(clue.cue.start - _MASS_REACH, sentence.start), min(clue.cue.end + 2, sentence.stop))
-    is_sampled = clue.is_operation or len(sentence) <= _MASS_REACH or report.links.within(near, "procedure")
+    is_sampled = clue.is_operation or len(sentence) <= _MASS_REACH or report.links.of_kind(near, "procedure")
     return "title" if is_sampled and report.is_title(sentence) else "note"
 
 
@@ -142,6 +149,8 @@ def _secondary_organs(members: Sequence[Located]) -> set[str]:
 
 
 def _winner(votes: Sequence[Vote]) -> Winner:
+    if len(votes) == 1:
+        return Winner(votes[0].clue, "")
     # A lymphoma in the marrow has its primary elsewhere, if it is anywhere else.
     votes = [vote for vote in votes if vote.clue.site != rules.MARROW] or votes
     exact = dict.fromkeys(clue.site for clue, _ in votes if clue.site not in rules.VAGUE)
