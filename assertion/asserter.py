@@ -8,7 +8,7 @@ from typing import Self
 from clintag.assertion import nodes, staging, tnm
 from clintag.assertion.cuelist import load_cues
 from clintag.assertion.note import CuedNote
-from clintag.assertion.place import Place
+from clintag.assertion.place import Place, Status
 from clintag.assertion.second_reader import SecondReader
 from clintag.corpus.document import Document, Mention
 from clintag.corpus.text.cues import CueList
@@ -38,21 +38,22 @@ class Asserter:
         mentions = []
         for mention in document.mentions:
             place = note.place_of(mention.start, mention.end)
-            assessed = staging.with_own_stage(document.text, place.assess(mention), stages, cues)
-            mentions.append(assessed if assessed.stage and assessed.stage.m else self._checked(assessed, place))
+            status = place.status()
+            assessed = staging.with_own_stage(document.text, place.assess(mention, status), stages, cues)
+            mentions.append(assessed if assessed.stage and assessed.stage.m else self._checked(assessed, place, status))
         if stages:
             mentions = staging.with_lone_m_doubted(staging.with_stage_in_situ(mentions, stages, note), stages, note)
         findings = nodes.findings_in(note, mentions, stages)
         if not (stages or findings):
             return replace(document, mentions=tuple(mentions), staging=())
         stated = (*staging.stated(document.text, stages, mentions), *nodes.stated(findings))
-        own = sorted(each for each in stated if note.place_of(each.start, each.end).subject != "family")
+        own = sorted(each for each in stated if note.place_of(each.start, each.end).subject() != "family")
         return replace(document, mentions=tuple(nodes.with_nodes(mentions, findings, note)), staging=tuple(own))
 
-    def _checked(self, mention: Mention, place: Place) -> Mention:
+    def _checked(self, mention: Mention, place: Place, status: Status) -> Mention:
         """A status that the rules cannot vouch for goes to review."""
-        if place.status.kind == "unanswered":
+        if status.kind == "unanswered":
             return mention.for_review("It stands beside a box of a form, and no tick says whether it holds.")
-        if word := place.unaccounted_word(mention):
+        if word := place.unaccounted_word(mention, status):
             mention = mention.for_review(f'No rule accounts for "{word}" near the mention, so its status is unsure.')
-        return self.second_reader.checked(mention, place) if self.second_reader else mention
+        return self.second_reader.checked(mention, place, status) if self.second_reader else mention

@@ -5,7 +5,6 @@ that ends its scope. The rules here add where a clause or a list ends.
 """
 
 from bisect import bisect_left, bisect_right
-from functools import cached_property
 from itertools import compress
 from typing import NamedTuple
 
@@ -18,7 +17,8 @@ DOUBTING = ("uncertainty", "alternative", "condition")
 VERBS = ("verbs", "finding_verbs", "participles")
 
 _PHRASE_ENDS = ("phrase_end", "diagnosed")
-_CLAUSE_ENDS = (".", ",", ")", "clause_end", "conjunction")
+_BETWEEN_CLAUSES = (".", ",", "clause_end", "conjunction")
+_CLAUSE_ENDS = (*_BETWEEN_CLAUSES, ")")
 _CARRYING = (*VERBS, "adverbs", "'", "evidence")
 _IN_A_SUBJECT = ("", "definite", "'", "-", "within", "place", "uncertainty", "adverbs", "participles", "list_end")
 _MISTAKABLE = frozenset((*NEGATING, "condition"))
@@ -54,24 +54,18 @@ class Scope(NamedTuple):
 
 
 class CuedSentence:
-    """A sentence's cues and scopes, computed lazily since most sentences hold no mention."""
+    """The tokens of a note from `first` to `stop`, with their cues and the scope of each."""
 
-    def __init__(self, text: str, of_note: Tokens, bounds: slice, cue_list: CueList) -> None:
-        self.text, self.of_note, self.bounds, self.cue_list = text, of_note, bounds, cue_list
-        self.words = of_note.words[bounds]
-        self.start, self.end = of_note.starts[bounds.start], of_note.ends[bounds.stop - 1]
+    def __init__(self, text: str, of_note: Tokens, first: int, stop: int, cue_list: CueList) -> None:
+        self.text, self.of_note, self.first, self.stop, self.cue_list = text, of_note, first, stop, cue_list
+        self.words, self.forms = of_note.words[first:stop], of_note.forms[first:stop]
+        self.start, self.end = of_note.starts[first], of_note.ends[stop - 1]
+        self.cues = [cue for cue in cue_list.find(self.words) if cue.kind not in _MISTAKABLE or self._is_real_cue(cue)]
+        # For each token the kind of its cue; else the token itself if it is punctuation; else empty. A stop ends it.
+        self.kinds = self._kinds()
+        self.scopes = self._scopes()
 
-    @cached_property
-    def forms(self) -> list[str]:
-        return self.of_note.forms[self.bounds]
-
-    @cached_property
-    def cues(self) -> list[Cue]:
-        return [cue for cue in self.cue_list.find(self.words) if cue.kind not in _MISTAKABLE or self._is_real_cue(cue)]
-
-    @cached_property
-    def kinds(self) -> list[str]:
-        """For each token the kind of its cue; else the token itself if it is punctuation; else empty."""
+    def _kinds(self) -> list[str]:
         kinds = list(map(_mark, self.words))
         for kind, start, end in self.cues:
             kinds[start:end] = ["" if kind in _PLAIN else kind] * (end - start)
@@ -79,18 +73,18 @@ class CuedSentence:
         for index in compress(range(1, len(kinds) - 1), map(str.isdigit, self.words)):
             if self.words[index + 1].isdigit() and kinds[index] in (",", ".", ":"):
                 kinds[index] = ""
-        return [*kinds, "."]
+        kinds.append(".")
+        return kinds
 
-    @cached_property
-    def scopes(self) -> list[Scope]:
+    def _scopes(self) -> list[Scope]:
         scopes = []
         for cue in self.cues:
             if cue.kind not in _SCOPED or (cue.kind == "condition" and self.kinds[cue.start - 1] == ":"):
                 continue
-            if cue.kind in (*NEGATING, *DOUBTING):
-                if self._ends_clause(cue):
+            if cue.kind in NEGATING or cue.kind in DOUBTING:
+                if ends_clause := self._ends_clause(cue):
                     scopes.append(Scope(cue, self._backward(cue), backward=True))
-                if not self._ends_clause(cue) or self._is_interrupted(cue):
+                if not ends_clause or self._is_interrupted(cue):
                     scopes.append(Scope(cue, range(cue.end, self._forward_end(cue))))
             if cue.kind == "negation" and cue.start > 1 and self._is_term("not_before_verb", cue.start - 2):
                 scopes.append(Scope(cue, range(cue.start - 1, cue.start), backward=True))
@@ -116,25 +110,29 @@ class CuedSentence:
         return self._is_term("link", index)
 
     def quote(self, cue: Cue) -> str:
-        return quote(self.text, self.of_note, self.bounds.start + cue.start, self.bounds.start + cue.end)
+        return quote(self.text, self.of_note, self.first + cue.start, self.first + cue.end)
 
     def offset(self, index: int) -> int:
-        return self.of_note.starts[self.bounds.start + index]
+        return self.of_note.starts[self.first + index]
 
     def offsets(self, start: int, end: int) -> tuple[int, int]:
         """Where some of its tokens lie in the note's text."""
-        return self.offset(start), self.of_note.ends[self.bounds.start + end - 1]
+        return self.offset(start), self.of_note.ends[self.first + end - 1]
 
     def tokens_under(self, start: int, end: int) -> tuple[int, int]:
-        first, stop = self.bounds.start, self.bounds.stop
+        first, stop = self.first, self.stop
         return (
-            min(bisect_right(self.of_note.ends, start, first, stop), stop - 1) - first,
-            max(bisect_left(self.of_note.starts, end, first, stop) - first, 1),
+            bisect_right(self.of_note.ends, start, first, stop - 1) - first,
+            bisect_left(self.of_note.starts, end, first + 1, stop) - first,
         )
 
     def clause_around(self, index: int) -> slice:
-        ends = [at for at, kind in enumerate(self.kinds) if kind in (".", ",", "clause_end", "conjunction")]
-        return slice(max((at + 1 for at in ends if at < index), default=0), min(at for at in ends if at >= index))
+        start = end = index
+        while start and self.kinds[start - 1] not in _BETWEEN_CLAUSES:
+            start -= 1
+        while self.kinds[end] not in _BETWEEN_CLAUSES:
+            end += 1
+        return slice(start, end)
 
     def is_presupposed(self, start: int) -> bool:
         """Whether a mention here is only a site, and so not negated: "sin mutaciones en el carcinoma"."""
@@ -159,7 +157,7 @@ class CuedSentence:
 
     def _is_real_cue(self, cue: Cue) -> bool:
         # The abbreviation of "number", with its ordinal sign, has the same plain form as "no".
-        if cue.kind in NEGATING and self.text[self.of_note.ends[self.bounds.start + cue.start] - 1] == "º":
+        if cue.kind in NEGATING and self.text[self.of_note.ends[self.first + cue.start] - 1] == "º":
             return False
         if cue.kind == "condition" and self._is_term("unaccented", cue.start):
             return self.forms[cue.start].isascii()
@@ -169,7 +167,7 @@ class CuedSentence:
         return not {"finding_verbs", "participles"}.isdisjoint(self.kinds[start:end])
 
     def _opens_cell(self, index: int) -> bool:
-        at = self.bounds.start + index
+        at = self.first + index
         return 0 < index < len(self.words) and "\t" in self.text[self.of_note.ends[at - 1] : self.of_note.starts[at]]
 
     def _past_verbs(self, cue: Cue) -> int:
@@ -210,8 +208,11 @@ class CuedSentence:
         # "Diagnóstico diferencial: linfoma, sarcoma" is a list though no "o" closes it.
         introduced = self.kinds[first] == ":" or (strong and self._is_bare_list(first))
         depth, last = 0, min(first + _LONGEST_SCOPE, len(self.words))
+        has_cells = self.text.find("\t", self.start, self.end) >= 0
         for index in range(first, last):
             kind = self.kinds[index]
+            if not (kind or has_cells):
+                continue
             depth += (kind == "(") - (kind == ")")
             if depth < 0 or kind == "clause_end" or (kind == "confirmed" and index > first):
                 return index
@@ -224,7 +225,7 @@ class CuedSentence:
                 kind in ("patient", ":")
                 or (kind == "diagnosed" and self.kinds[first] not in ("diagnosed", "relative"))
                 or (kind == "phrase_end" and self.kinds[first] != "relative")
-                or (index > first and self._opens_cell(index))
+                or (has_cells and index > first and self._opens_cell(index))
                 or (kind == "indefinite" and cue.kind in NEGATING and self.kinds[index - 1] == "")
                 or (kind in VERBS and not (self._is_that_clause(first, index, strong) or self._is_adjective(index)))
                 or (kind == "uncertainty" != self.kinds[index - 1] and self._opens_predicate(index))
@@ -282,6 +283,8 @@ class CuedSentence:
 
     def _is_bare_list(self, first: int) -> bool:
         """Three or more short items to the end of the sentence, as in "negativo para carcinoma, linfoma, melanoma"."""
+        if self.kinds[first:].count(",") < 2:
+            return False
         items = " ".join(kind or "word" for kind in self.kinds[first:]).strip(" .").split(" , ")
         return len(items) > 2 and all(item in ("word", "word word") for item in items)
 

@@ -18,7 +18,7 @@ def answer_to(sentence: CuedSentence, start: int, end: int, has_boxes: bool) -> 
     # "HER2 en el carcinoma: negativo" and "Tamaño del tumor: 0" are about something else.
     if sentence.is_presupposed(start) or (start > 1 and sentence.kinds[start - 1] == "definite"):
         return None
-    text, tokens, first = sentence.text, sentence.of_note, sentence.bounds.start
+    text, tokens, first = sentence.text, sentence.of_note, sentence.first
     for at in range(end, min(end + _LONGEST_TAIL, len(sentence.words)) + 1):
         place = _past_separator(text, tokens, first + at)
         if has_boxes and (ticked := _ticked(sentence, first + at, place)):
@@ -34,7 +34,7 @@ def _ticked(sentence: CuedSentence, at: int, place: int | None) -> Answer | None
     """The next line's boxes offer this field's answers only after a colon."""
     tokens = sentence.of_note
     is_blank = place is not None and "_" in tokens.words[at:place]
-    choices = at if is_blank or (place is None and at < sentence.bounds.stop) else place
+    choices = at if is_blank or (place is None and at < sentence.stop) else place
     return None if choices is None else ticked_answer(sentence.text, tokens.starts[choices], sentence.cue_list.answers)
 
 
@@ -42,12 +42,12 @@ def _past_separator(text: str, tokens: Tokens, at: int) -> int | None:
     """Where an answer would start, if a field's name ends before this token."""
     if at >= len(tokens.words):
         return None
-    if tokens.words[at : at + 3] in (["(", "-", ")"], ["(", "+", ")"]):
+    word, gap, end = tokens.words[at], text[tokens.ends[at - 1] : tokens.starts[at]], at
+    if word == "(" and tokens.words[at + 1 : at + 3] in (["-", ")"], ["+", ")"]):
         return at
-    gap, end = text[tokens.ends[at - 1] : tokens.starts[at]], at
-    if (gap in ("", " ") and tokens.words[at] not in _SEPARATORS) or line_breaks(gap, 0, len(gap)):
+    if (gap in ("", " ") and word not in _SEPARATORS) or (gap and line_breaks(gap, 0, len(gap))):
         return None
-    while end < min(at + _LONGEST_LEADER, len(tokens)) and tokens.words[end] in _SEPARATORS:
+    while end < min(at + _LONGEST_LEADER, len(tokens.words)) and tokens.words[end] in _SEPARATORS:
         end += 1
         # The dash of "Carcinoma: -" is the answer, and one on the next line is a bullet.
         if tokens.words[end : end + 1] == ["-"] and tokens.words[end - 1] != "-":

@@ -6,7 +6,7 @@ rules can deny or doubt it. The words are the `[nodes]` table of the cue files.
 
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -49,7 +49,7 @@ def with_nodes(mentions: Sequence[Mention], findings: Sequence[NodeFinding], not
     """Positive nodes are seldom a mention themselves. They belong to the tumour that their subject had last."""
     mentions = list(mentions)
     for start, end, cue, result in (each for each in findings if each.result != "negative"):
-        subject, after = note.place_of(start, end).subject, bisect_left(mentions, end, key=lambda m: m.start)
+        subject, after = note.place_of(start, end).subject(), bisect_left(mentions, end, key=lambda m: m.start)
         if any(m.end > start and m.stage and m.stage.n for m in mentions[max(after - _NEARBY, 0) : after]):
             continue
         near = [*reversed(range(max(after - _NEARBY, 0), after)), *range(after, min(after + _NEARBY, len(mentions)))]
@@ -76,10 +76,10 @@ def _in_words(note: CuedNote, mentions: Sequence[Mention]) -> Iterator[NodeFindi
         return
     last_with_nodes = -2
     for number in sorted({*likely, *(number + 1 for number in likely)} - {len(note.sentences)}):
-        sentence = note.sentences[number]
-        terms = list(note.cues.nodes.find(sentence.words))
+        terms = note.cues.nodes.find(note.sentences.words(number))
         has_nodes = any(term.kind in _NODES for term in terms)
         if has_nodes or (terms and last_with_nodes == number - 1):
+            sentence = note.sentences[number]
             first, last = (bisect_left(mentions, at, key=lambda m: m.start) for at in (sentence.start, sentence.end))
             tumours = [Cue("tumour", *sentence.tokens_under(m.start, m.end)) for m in mentions[first:last]]
             yield from _NodeSentence(note, sentence, terms, tumours).findings()
@@ -87,14 +87,11 @@ def _in_words(note: CuedNote, mentions: Sequence[Mention]) -> Iterator[NodeFindi
             last_with_nodes = number
 
 
-@dataclass(frozen=True)
 class _NodeSentence:
     """A sentence that speaks of nodes, or follows one that does."""
 
-    note: CuedNote
-    sentence: CuedSentence
-    terms: list[Cue]
-    tumours: list[Cue]
+    def __init__(self, note: CuedNote, sentence: CuedSentence, terms: list[Cue], tumours: list[Cue]) -> None:
+        self.note, self.sentence, self.terms, self.tumours = note, sentence, terms, tumours
 
     def findings(self) -> Iterator[NodeFinding]:
         counts = [cue for cue in self.sentence.cues if cue.kind in ("count", "zero_count") and self._is_of_nodes(cue)]
@@ -118,7 +115,7 @@ class _NodeSentence:
         for node in self._of_kind(*_NODES):
             for word in results:
                 is_near = _distance(node, word) <= _MOST_ADJECTIVES
-                if is_near and self._place(word).status.assertion == (
+                if is_near and self._place(word).status().assertion == (
                     "affirmed" if word.kind == "clear" else "negated"
                 ):
                     return Cue("", min(node.start, word.start), max(node.end, word.end))
@@ -165,7 +162,7 @@ class _NodeSentence:
     def _result(self, count: Cue) -> str:
         """Whether the counted nodes are "positive", "negative" or "unknown", by the nearest word for a result."""
         sentence = self.sentence
-        if self._place(count).status.assertion != "affirmed":
+        if self._place(count).status().assertion != "affirmed":
             return "negative"
         if "+" in sentence.words[count.start : count.end]:
             return "positive"
@@ -187,7 +184,7 @@ class _NodeSentence:
     def _meaning(self, result: Cue) -> str:
         if result.kind in ("clear", "benign") or self._has_benign_cause(result):
             return "negative"
-        return {"affirmed": "positive", "negated": "negative"}.get(self._place(result).status.assertion, "unknown")
+        return {"affirmed": "positive", "negated": "negative"}.get(self._place(result).status().assertion, "unknown")
 
     def _has_benign_cause(self, cue: Cue) -> bool:
         """As in "afectación ganglionar por sarcoidosis"."""
@@ -232,7 +229,7 @@ class _NodeSentence:
         is_zero = "0" in words[max(statement.start - 1, 0) : statement.end + 1]
         if is_empty_field or is_zero or self._has_benign_cause(statement):
             return False
-        return place.status.assertion == "affirmed"
+        return place.status().assertion == "affirmed"
 
 
 def _distance(one: Cue, other: Cue) -> int:

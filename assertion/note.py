@@ -6,9 +6,12 @@ from itertools import compress
 
 from clintag.assertion.boxes import Options
 from clintag.assertion.place import Place
-from clintag.assertion.sections import sectioned
+from clintag.assertion.sections import NO_SECTION, sectioned
+from clintag.assertion.sentences import Sentences
 from clintag.corpus.text.cues import CueList
 from clintag.corpus.text.view import View
+
+_OUTSIDE = NO_SECTION, NO_SECTION
 
 
 class CuedNote:
@@ -16,17 +19,16 @@ class CuedNote:
 
     def __init__(self, view: View, cues: CueList) -> None:
         self.cues, self._tokens, self._options = cues, view.tokens, Options.of(view.clean.text)
-        self._placed = list(sectioned(view, cues))
-        self.sentences = [sentence for sentence, _, _ in self._placed]
-        self._ends = [sentence.end for sentence in self.sentences]
+        self.sentences = Sentences(view, cues)
+        self._sections = sectioned(view, self.sentences)
+        self._ends = [self._tokens.ends[stop - 1] for _, stop in self.sentences.bounds[:-1]]
 
     def place_of(self, start: int, end: int) -> Place:
-        sentence, section, lead_in = self._placed[self._number(start)]
+        number = bisect_right(self._ends, start)
+        sentence, (section, lead_in) = self.sentences[number], self._sections.get(number, _OUTSIDE)
         return Place(sentence, section, lead_in, self._options, *sentence.tokens_under(start, end))
 
-    def numbers_with(self, is_wanted: Callable[[str], bool]) -> set[int]:
-        """The numbers of the sentences that have such a word."""
-        return set(map(self._number, compress(self._tokens.starts, map(is_wanted, self._tokens.words))))
-
-    def _number(self, offset: int) -> int:
-        return min(bisect_right(self._ends, offset), len(self._ends) - 1)
+    def numbers_with(self, is_wanted: Callable[[str], bool]) -> list[int]:
+        """For each such word, the number of its sentence."""
+        starts = compress(self._tokens.starts, map(is_wanted, self._tokens.words))
+        return [bisect_right(self._ends, start) for start in starts]

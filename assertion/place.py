@@ -4,7 +4,6 @@ They follow ConText (Harkema et al. 2009), which extends NegEx from negation to 
 """
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from itertools import compress, pairwise
 from typing import NamedTuple
 
@@ -30,13 +29,17 @@ class Status(NamedTuple):
     # The kind of cue, answer or section that decides the assertion, and its words.
     kind: str = ""
     cue: str = ""
+    is_answer: bool = False
 
     @property
     def assertion(self) -> str:
         return _ASSERTIONS.get(self.kind, "affirmed")
 
 
-@dataclass
+_PLAIN = Status()
+
+
+@dataclass(slots=True)
 class Place:
     """A mention's tokens within their sentence. Cues inside the mention are part of its name, and do not count."""
 
@@ -47,33 +50,37 @@ class Place:
     start: int
     end: int
 
-    def assess(self, mention: Mention) -> Mention:
-        status, past, heading = self.status, self._past(), self._heading
-        cues = [status.cue, *map(self.sentence.quote, filter(None, (self.relative, past))), heading.cue]
+    def assess(self, mention: Mention, status: Status) -> Mention:
+        relative, past, heading = self._relative(), self._past(), self._heading()
+        cue = status.cue
+        if relative or past or heading.kind:
+            cues = [cue, *map(self.sentence.quote, filter(None, (relative, past))), heading.cue]
+            cue = "; ".join(dict.fromkeys(filter(None, cues)))
         return replace(
             mention,
             assertion=status.assertion,
-            subject=self.subject,
+            subject=_subject(relative, heading),
             historical=bool(past) or status.kind == "ceased" or bool(heading.kind),
-            cue="; ".join(dict.fromkeys(filter(None, cues))),
+            cue=cue,
         )
 
-    @cached_property
     def status(self) -> Status:
         """A form's answer comes first, then the sentence's cues, then its list's lead-in and its section."""
         sentence = self.sentence
-        if answer := self.answer:
-            return Status(answer.kind, answer.cue)
+        if answer := self._answer():
+            return Status(answer.kind, answer.cue, is_answer=True)
         if cue := self._governing_cue() or self._naming():
             return Status(cue.kind, sentence.quote(cue))
         if self.lead_in.kind:
             return Status(self.lead_in.kind, self.lead_in.cue)
         if self.section.kind == "request" and not self._is_established():
             return Status("request", self.section.cue)
-        return Status()
+        return _PLAIN
 
-    @cached_property
-    def answer(self) -> Answer | None:
+    def subject(self) -> str:
+        return _subject(self._relative(), self._heading())
+
+    def _answer(self) -> Answer | None:
         """The answer to the field that the mention names or, failing that, what its box says."""
         answer = answer_to(self.sentence, self.start, self.end, has_boxes=bool(self.options))
         if not self.options:
@@ -88,12 +95,7 @@ class Place:
         own = (cue for cue in self.sentence.cues if option.start <= self.sentence.offset(cue.start) < option.end)
         return None if option.is_ticked and any(cue.kind in _ASSERTIONS for cue in own) else self.options.answer(option)
 
-    @property
-    def subject(self) -> str:
-        return "family" if self.relative or self._heading.kind == "family" else "patient"
-
-    @cached_property
-    def relative(self) -> Cue | None:
+    def _relative(self) -> Cue | None:
         kinds = self.sentence.kinds
         if _OF_FAMILY.isdisjoint(kinds):
             return None
@@ -105,27 +107,29 @@ class Place:
                 return cue
         return None
 
-    def unaccounted_word(self, mention: Mention) -> str:
+    def unaccounted_word(self, mention: Mention, status: Status) -> str:
         """A negative, doubtful or family word near the mention that no rule used."""
-        for cue in (each for each in self.sentence.cues if each.kind in _TO_ACCOUNT_FOR):
+        for cue in self.sentence.cues:
+            if cue.kind not in _TO_ACCOUNT_FOR:
+                continue
             before = 0 <= self.start - cue.end <= _NEARBY
-            if (before or 0 <= cue.start - self.end <= _NEARBY // 2) and self._is_unaccounted(cue, before, mention):
+            is_near = before or 0 <= cue.start - self.end <= _NEARBY // 2
+            if is_near and self._is_unaccounted(cue, before, mention, status):
                 between = self.sentence.kinds[cue.end : self.start] + self.sentence.kinds[self.end : cue.start]
                 if not {"clause_end", "patient", "diagnosed", "confirmed"} & set(between):
                     return self.sentence.quote(cue)
         return ""
 
-    def _is_unaccounted(self, cue: Cue, before: bool, mention: Mention) -> bool:
+    def _is_unaccounted(self, cue: Cue, before: bool, mention: Mention, status: Status) -> bool:
         if cue.kind == "family_words" or (cue.kind in ("relative", "family_history") and not before):
             return mention.subject != "family"
-        if mention.assertion != "affirmed" or self.status.kind:
+        if mention.assertion != "affirmed" or status.kind:
             return False
         if cue.kind in (*NEGATING, "uncertainty"):
             scopes = (scope.tokens for scope in self.sentence.scopes if scope.cue == cue)
             return not any(self.sentence.kinds[at] in ("", "change", "evidence") for its in scopes for at in its)
         return cue.kind == "warning"
 
-    @property
     def _heading(self) -> Section:
         holds = self.section.kind in ("family", "history") and "patient" not in self.sentence.kinds[: self.start]
         return self.section if holds else NO_SECTION
@@ -133,13 +137,13 @@ class Place:
     def _is_established(self) -> bool:
         """A request may also tell of a tumour that is known already."""
         cues = self.sentence.cues
-        return bool(self._past() or self.relative or any(cue.kind in ("diagnosed", "known") for cue in cues))
+        return bool(self._past() or self._relative() or any(cue.kind in ("diagnosed", "known") for cue in cues))
 
     def _naming(self) -> Cue | None:
         """The name of a unit, a test or a syndrome that runs into the mention: "Unidad de Cáncer de Mama"."""
         words, start, terms = self.sentence.words, self.start, self.sentence.cue_list.terms
         # In "panel de LMA/SMD", the second name stands where the first does.
-        while start > max(self.start - _NEARBY, 1) and words[start - 1] in ("/", "-"):
+        while words[start - 1] in ("/", "-") and start > max(self.start - _NEARBY, 1):
             start -= 2
         reach = max(start - _NEARBY, 0)
         for first in compress(range(reach, start), map(terms.opener(("naming",)), words[reach:start])):
@@ -149,7 +153,7 @@ class Place:
         return None
 
     def _governing_cue(self) -> Cue | None:
-        reaching = [scope for scope in self.sentence.scopes if self._lies_in(scope)]
+        reaching = list(filter(self._lies_in, self.sentence.scopes))
         if not reaching:
             return None
         cue = min((scope.cue for scope in reaching), key=lambda c: max(self.start - c.end, c.start - self.end))
@@ -244,3 +248,7 @@ class Place:
         nearby = [cue for cue in self.sentence.cues if self.end <= cue.start < self.end + reach]
         stop = next((cue.start for cue in nearby if cue.kind in ("clause_end", "patient")), self.end + reach)
         return [cue for cue in nearby if cue.kind in kinds and cue.start < stop]
+
+
+def _subject(relative: Cue | None, heading: Section) -> str:
+    return "family" if relative or heading.kind == "family" else "patient"

@@ -13,7 +13,7 @@ from math import exp
 from operator import add
 from typing import Self
 
-from clintag.assertion.place import Place
+from clintag.assertion.place import Place, Status
 from clintag.corpus.cache import cached
 from clintag.corpus.document import Mention
 
@@ -39,11 +39,11 @@ class SecondReader:
         path = files(__package__).joinpath("second_readers", f"{language}.json")
         return cls(json.loads(path.read_bytes())) if path.is_file() else None
 
-    def checked(self, mention: Mention, place: Place) -> Mention:
-        *scores, relative = unpacked(sum(map(self.weights.get, features(place), repeat(0))))
+    def checked(self, mention: Mention, place: Place, status: Status) -> Mention:
+        *scores, relative = unpacked(sum(map(self.weights.get, features(place, status), repeat(0))))
         odds = dict(zip(ASSERTIONS, map(exp, scores), strict=True))
         # A form leaves no doubt of its answer.
-        if not place.answer and odds[mention.assertion] < _LEAST_LIKELY * sum(odds.values()):
+        if not status.is_answer and odds[mention.assertion] < _LEAST_LIKELY * sum(odds.values()):
             other = max((each for each in odds if each != mention.assertion), key=odds.__getitem__)
             return mention.for_review(f"The rules read it as {mention.assertion}, but the wording may mean {other}.")
         if 1 / (1 + exp(relative if mention.subject == "patient" else -relative)) < _LEAST_LIKELY:
@@ -64,11 +64,11 @@ def unpacked(total: int) -> list[float]:
     return weights
 
 
-def features(place: Place) -> set[str]:
+def features(place: Place, status: Status) -> set[str]:
     """The mention's context. Its own words are left out, and so is the rules' answer, which would be copied."""
     words, kinds, start, end = place.sentence.words, place.sentence.kinds, place.start, place.end
     before, after = slice(max(start - len(_ZONES), 0), start), slice(end, min(end + len(_ZONES), len(words)))
-    answer = place.answer.kind if place.answer else ""
+    answer = status.kind if status.is_answer else ""
     return {
         *("", f"under {place.section.kind}", f"after {place.lead_in.kind}", f"answered {answer}"),
         *_of_words("<", words[before][::-1], kinds[before][::-1]),

@@ -51,7 +51,7 @@ def with_lone_m_doubted(mentions: Sequence[Mention], stages: Sequence[tnm.Writte
     lone = [_is_lone_m(mention, stages) for mention in mentions]
     if not any(lone):
         return list(mentions)
-    is_about_cancer = not all(lone) or any(_speaks_of_cancer(sentence) for sentence in note.sentences)
+    is_about_cancer = not all(lone) or any(_speaks_of_cancer(note.sentences[at]) for at in range(len(note.sentences)))
     checked = []
     for mention, is_lone in zip(mentions, lone, strict=True):
         if is_lone and not (is_about_cancer and _may_be_a_stage(note.place_of(mention.start, mention.end))):

@@ -26,7 +26,7 @@ def _rows(language: str) -> list[tuple[Example, set[str]]]:
         document = example.read(asserter)
         (mention,) = document.mentions
         place = CuedNote(document.viewed(), asserter.cues).place_of(mention.start, mention.end)
-        rows.append((example, features(place)))
+        rows.append((example, features(place, place.status())))
     return rows
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import compress, count
 
 from clintag.corpus.text.cues import Matcher
-from clintag.corpus.text.sections import Heading
+from clintag.corpus.text.sections import Heading, last_of_diagnosis
 from clintag.corpus.text.sentences import line_breaks
 from clintag.corpus.text.view import View
 
@@ -26,10 +26,9 @@ class SpecimenLayout:
             self._starts = sorted({0, *labels, *(start for start in self._starts if start - 2 not in labels)})
         self._label_starts = [*labels, self._size]
         self.sentences = list(map(range, self._starts, [*self._starts[1:], self._size]))
-        self.sections, self.last_diagnosis = [""] * len(self._starts), -1
-        if headings := view.headings:
-            self.sections = list(self._find_sections(headings))
-            self.last_diagnosis = max((at for at, each in headings.items() if each.kind == "diagnosis"), default=-1)
+        headings = view.headings
+        self.sections = list(self._find_sections(headings)) if headings else [""] * len(self._starts)
+        self.last_diagnosis = last_of_diagnosis(headings)
         self._listings: dict[str, list[range]] = {}
         for start, label in labels.items():
             self._listings.setdefault(label, []).append(self.sentence(start))

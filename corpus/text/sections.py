@@ -1,6 +1,5 @@
 """The headings that open the sections of a note."""
 
-from collections.abc import Iterator
 from itertools import compress, count
 from typing import Literal, NamedTuple
 
@@ -20,6 +19,7 @@ _KINDS: dict[str, SectionKind] = {
     "diagnosis_heading": "diagnosis",
     "other_heading": "other",
 }
+_LISTS = tuple(_KINDS)
 _LONGEST_HEADING = 7
 
 
@@ -34,13 +34,24 @@ class Heading(NamedTuple):
 
 def find_headings(tokens: Tokens, sentences: Bounds, cues: CueList) -> dict[int, Heading]:
     """By the token that opens their sentence."""
-    may_open, words = cues.opener(tuple(_KINDS)), tokens.words
-    # Most sentences open with a word that is neither a heading's nor the letter or number of a list.
-    likely = ((a, b) for a, b in sentences if may_open(word := words[a]) or len(word) == 1 or not word.isalpha())
-    return {start: heading for start, end in likely for heading in _heading(tokens, start, end, cues)}
+    may_open, words, headings = cues.opener(_LISTS), tokens.words, {}
+    for start, end in sentences:
+        # Most sentences open with a word that is neither a heading's nor the letter or number of a list.
+        word = words[start]
+        if (may_open(word) or len(word) == 1 or not word.isalpha()) and (heading := _heading(tokens, start, end, cues)):
+            headings[start] = heading
+    return headings
 
 
-def _heading(tokens: Tokens, start: int, end: int, cues: CueList) -> Iterator[Heading]:
+def last_of_diagnosis(headings: dict[int, Heading]) -> int:
+    """Where the last section of diagnosis opens, or -1."""
+    for start in reversed(headings):
+        if headings[start].kind == "diagnosis":
+            return start
+    return -1
+
+
+def _heading(tokens: Tokens, start: int, end: int, cues: CueList) -> Heading | None:
     words = tokens.words[start : min(end, start + 2 * _LONGEST_HEADING)]
     first = next(compress(count(), map(str.isalpha, words)), 0)
     is_lettered = words[first + 1 : first + 2] in ([")"], ["."]) and len(words[first]) == 1 and len(words) > first + 2
@@ -49,7 +60,7 @@ def _heading(tokens: Tokens, start: int, end: int, cues: CueList) -> Iterator[He
         first += 2
     known = cues.at(words, first)
     if not known or known.kind not in _KINDS:
-        return
+        return None
     has_colon, has_stop = ":" in words, words[-1] == "."
     last = words.index(":") if has_colon else end - start - has_stop
     # Without a colon, "Antecedentes familiares de cáncer" is a statement, not a heading.
@@ -58,4 +69,5 @@ def _heading(tokens: Tokens, start: int, end: int, cues: CueList) -> Iterator[He
     if is_title and 0 < last - first <= _LONGEST_HEADING:
         is_family = any(cue.kind == "family_history" for cue in cues.find(words[first:last]))
         kind = "family" if is_family else _KINDS[known.kind]
-        yield Heading(kind, start + first, start + last, inline=start + last < end - 1)
+        return Heading(kind, start + first, start + last, inline=start + last < end - 1)
+    return None
