@@ -16,6 +16,7 @@ class Sentences:
         words = self._tokens.words
         for first, stop in view.sentences[1:]:
             if (words[first - 1].isalpha() or words[first - 1] == "'") and self._runs_on(first, stop):
+                del self._cued[self.bounds[-1]]
                 self.bounds[-1] = self.bounds[-1][0], stop
             else:
                 self.bounds.append((first, stop))
