@@ -45,10 +45,10 @@ class Asserter:
             mentions = staging.with_lone_m_doubted(staging.with_stage_in_situ(mentions, stages, note), stages, note)
         findings = nodes.findings_in(note, mentions, stages)
         if not (stages or findings):
-            return replace(document, mentions=tuple(mentions), staging=())
+            return document.changed(mentions=tuple(mentions), staging=())
         stated = (*staging.stated(document.text, stages, mentions), *nodes.stated(findings))
         own = sorted(each for each in stated if note.place_of(each.start, each.end).subject() != "family")
-        return replace(document, mentions=tuple(nodes.with_nodes(mentions, findings, note)), staging=tuple(own))
+        return document.changed(mentions=tuple(nodes.with_nodes(mentions, findings, note)), staging=tuple(own))
 
     def _checked(self, mention: Mention, place: Place, status: Status) -> Mention:
         """A status that the rules cannot vouch for goes to review."""

@@ -11,8 +11,8 @@ from clintag.corpus.text.tokens import words
 _TICKS, _EMPTY = "☒☑⊠✓✔✗✘■", "☐□▢◻❏❑⬜"
 _TICKED = rf"[(\[] {{0,3}}[xX×*✓✔✗✘√] {{0,3}}[)\]]|[{_TICKS}]|(?<!\w)_{{1,4}} ?[xX] ?_{{1,4}}(?!_)"
 _BOX = re.compile(rf"(?P<ticked>{_TICKED})|[(\[][ _]{{0,4}}[)\]]|[{_EMPTY}]|(?P<blank>(?<!_)_{{2,8}}(?!_))")
-# Looking for a box's first character is ten times as quick as looking for a box.
-_BOX_START = re.compile(rf"[(\[_{_TICKS}{_EMPTY}]")
+# It looks for a box only at a box's first character, which is ten times as quick.
+_ANY_BOX = re.compile(rf"[(\[_{_TICKS}{_EMPTY}](?<=(?={_BOX.pattern}).)")
 _LINE = re.compile(r"[^\r\n]+")
 _NUMBERING = re.compile(r"\W*(\w{1,3}[.)]\W*)?")
 _CELL_END = re.compile(r"[\r\n\t]|  ")
@@ -48,7 +48,7 @@ class Options:
     @classmethod
     def of(cls, text: str) -> Self | None:
         """None if the note has no box, as most have none."""
-        return cls(text) if any(_BOX.match(text, each.start()) for each in _BOX_START.finditer(text)) else None
+        return cls(text) if _ANY_BOX.search(text) else None
 
     def at(self, offset: int) -> Option | None:
         index = bisect_right(self._options, offset, key=lambda option: option.start) - 1

@@ -6,7 +6,6 @@ rules can deny or doubt it. The words are the `[nodes]` table of the cue files.
 
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -38,7 +37,8 @@ class NodeFinding(NamedTuple):
 
 
 def findings_in(note: CuedNote, mentions: Sequence[Mention], stages: Sequence[tnm.Written]) -> list[NodeFinding]:
-    return sorted([*_positive_stages(stages), *_in_words(note, mentions)])
+    likely = note.numbers_with(note.cues.nodes.opener(_NODES))
+    return sorted([*_positive_stages(stages), *_in_words(note, likely, mentions)]) if stages or likely else []
 
 
 def stated(findings: Sequence[NodeFinding]) -> Iterator[Staging]:
@@ -57,7 +57,7 @@ def with_nodes(mentions: Sequence[Mention], findings: Sequence[NodeFinding], not
         for at in sorted(own, key=lambda at: mentions[at].assertion == "negated")[:1]:
             tumour = mentions[at]
             if result == "positive" and not tumour.positive_nodes:
-                mentions[at] = replace(tumour, positive_nodes=True, cue=f"{tumour.cue}; {cue}" if tumour.cue else cue)
+                mentions[at] = tumour.changed(positive_nodes=True, cue=f"{tumour.cue}; {cue}" if tumour.cue else cue)
             elif not tumour.positive_nodes and _UNEXPLAINED not in tumour.review_reason:
                 mentions[at] = tumour.for_review(_UNEXPLAINED)
     return mentions
@@ -65,15 +65,13 @@ def with_nodes(mentions: Sequence[Mention], findings: Sequence[NodeFinding], not
 
 def _positive_stages(stages: Sequence[tnm.Written]) -> Iterator[NodeFinding]:
     for written in stages:
-        nodes = tnm.stage_of(written.categories).n
+        nodes = written.stage.n
         if written.is_unmistakable and tnm.is_positive(nodes):
             yield NodeFinding(written.start, written.end, tnm.explained(TnmStage(n=nodes)))
 
 
-def _in_words(note: CuedNote, mentions: Sequence[Mention]) -> Iterator[NodeFinding]:
-    likely = note.numbers_with(note.cues.nodes.opener(_NODES))
-    if not likely:
-        return
+def _in_words(note: CuedNote, likely: Sequence[int], mentions: Sequence[Mention]) -> Iterator[NodeFinding]:
+    """`likely` numbers the sentences that may have a word for nodes."""
     last_with_nodes = -2
     for number in sorted({*likely, *(number + 1 for number in likely)} - {len(note.sentences)}):
         terms = note.cues.nodes.find(note.sentences.words(number))

@@ -3,7 +3,7 @@
 They follow ConText (Harkema et al. 2009), which extends NegEx from negation to doubt, subject and time.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import compress, pairwise
 from typing import NamedTuple
 
@@ -56,8 +56,7 @@ class Place:
         if relative or past or heading.kind:
             cues = [cue, *map(self.sentence.quote, filter(None, (relative, past))), heading.cue]
             cue = "; ".join(dict.fromkeys(filter(None, cues)))
-        return replace(
-            mention,
+        return mention.changed(
             assertion=status.assertion,
             subject=_subject(relative, heading),
             historical=bool(past) or status.kind == "ceased" or bool(heading.kind),

@@ -2,7 +2,6 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 from clintag.assertion import tnm
 from clintag.assertion.clause import CuedSentence
@@ -24,7 +23,7 @@ def with_own_stage(text: str, mention: Mention, stages: Sequence[tnm.Written], c
     rest = _outside(text, mention, held) if held else text[mention.start : mention.end]
     if tnm.looks_like_a_stage(rest) or (held and tnm.has_unread_category(rest)):
         assertion = mention.assertion if _names_a_tumour(tnm.without_lookalikes(rest), cues) else "uncertain"
-        return replace(mention, stage=TnmStage(is_valid=False), assertion=assertion).for_review(_UNREADABLE)
+        return mention.changed(stage=TnmStage(is_valid=False), assertion=assertion).for_review(_UNREADABLE)
     if not held:
         return mention
     categories = [category for stage in held for category in stage.categories]
@@ -35,10 +34,9 @@ def with_own_stage(text: str, mention: Mention, stages: Sequence[tnm.Written], c
         return mention
     stage = tnm.stage_of([each for each in categories if each in own or each.letter == "n"])
     if not (stage.n or stage.m):
-        return replace(mention, stage=stage)
+        return mention.changed(stage=stage)
     assertion = tnm.assertion_of(stage)
-    return replace(
-        mention,
+    return mention.changed(
         stage=stage,
         assertion=mention.assertion if assertion == "affirmed" or _names_a_tumour(rest, cues) else assertion,
         positive_nodes=tnm.is_positive(stage.n),
@@ -56,7 +54,7 @@ def with_lone_m_doubted(mentions: Sequence[Mention], stages: Sequence[tnm.Writte
     for mention, is_lone in zip(mentions, lone, strict=True):
         if is_lone and not (is_about_cancer and _may_be_a_stage(note.place_of(mention.start, mention.end))):
             assertion = "uncertain" if mention.assertion == "affirmed" else mention.assertion
-            mention = replace(mention, stage=TnmStage(is_valid=False), assertion=assertion, cue="").for_review(_LONE_M)
+            mention = mention.changed(stage=TnmStage(is_valid=False), assertion=assertion, cue="").for_review(_LONE_M)
         checked.append(mention)
     return checked
 
@@ -65,12 +63,12 @@ def with_stage_in_situ(mentions: Sequence[Mention], stages: Sequence[tnm.Written
     """A pTis or pTa says that the tumour named last in its sentence has not invaded."""
     mentions = list(mentions)
     for written in stages:
-        t = tnm.stage_of(written.categories).t
+        t = written.stage.t
         before = bisect_right(mentions, written.start, key=lambda mention: mention.end) - 1
         if t in ("is", "a") and written.is_unmistakable and before >= 0 and not mentions[before].stage:
             sentence = note.place_of(written.start, written.end).sentence
             if sentence.start <= mentions[before].start:
-                mentions[before] = replace(mentions[before], stage=TnmStage(t=t))
+                mentions[before] = mentions[before].changed(stage=TnmStage(t=t))
     return mentions
 
 
@@ -100,7 +98,7 @@ def stated(text: str, stages: Sequence[tnm.Written], mentions: Sequence[Mention]
     staged = {mention.start for mention in mentions if mention.stage and not mention.needs_review}
     for written in stages:
         if written.is_unmistakable or written.start in staged:
-            stage, first = tnm.stage_of(written.categories), written.categories[0]
+            stage, first = written.stage, written.categories[0]
             prefix = tnm.prefix_of(text[first.start : first.end], first)
             nodes = "positive" if tnm.is_positive(stage.n) else "negative" if stage.n == "0" else ""
             yield Staging(written.start, written.end, prefix, stage, nodes)

@@ -55,6 +55,7 @@ class Written(NamedTuple):
     start: int
     end: int
     categories: list[Category]
+    stage: TnmStage
 
     @property
     def is_unmistakable(self) -> bool:
@@ -89,12 +90,12 @@ def without_lookalikes(text: str) -> str:
 
 def stage_of(categories: list[Category]) -> TnmStage:
     """Where a letter is given twice, as in "cMx pM1", the more advanced value counts."""
-
-    def value(letter: str) -> str:
-        values = (category.value for category in categories if category.letter == letter)
-        return max(values, key=lambda each: (is_positive(each), each == "x"), default="")
-
-    return TnmStage(value("t"), value("n"), value("m"))
+    values = {"t": "", "n": "", "m": ""}
+    for letter, value, _, _ in categories:
+        known = values[letter]
+        if not known or (is_positive(value), value == "x") > (is_positive(known), known == "x"):
+            values[letter] = value
+    return TnmStage(values["t"], values["n"], values["m"])
 
 
 def prefix_of(written: str, category: Category) -> str:
@@ -128,22 +129,22 @@ def _explained(letter: str, value: str) -> str:
 def _parse(text: str, start: int) -> Written | None:
     """The longest row of categories from here that ends with a word."""
     categories: list[Category] = []
-    written, at = None, start
+    at, end, count = start, start, 0
     for _ in range(_MOST_CATEGORIES):
         if not (found := _CATEGORY.match(text, at)):
             break
-        letter = next(name for name in ("t", "n", "m", "other") if found[name])
-        if letter != "other" and not _is_perineural(found[0], categories, text):
+        letter = "t" if found["t"] else "n" if found["n"] else "m" if found["m"] else ""
+        if letter and not _is_perineural(found[0], categories, text):
             is_zero = found[letter] in ("o", "O", "-")
             value = "0" if is_zero else found[letter].lower().replace(" ", "")
             # "no" and "mo" are a mistyped N0 and M0 only where a T leads to them, and not as the word "no".
             if is_zero and (not categories or _is_the_word_no(found, categories)):
                 break
             categories.append(Category(letter, value, at, found.end(letter)))
-        at, end = found.end(), found.start("gap")
-        if categories and not (text[end - 1].isalnum() and text[end : end + 1].isalnum()):
-            written = Written(start, end, list(categories))
-    return written
+        at, gap = found.end(), found.start("gap")
+        if not (text[gap - 1].isalnum() and text[gap : gap + 1].isalnum()):
+            end, count = gap, len(categories)
+    return Written(start, end, categories[:count], stage_of(categories[:count])) if count else None
 
 
 def _is_the_word_no(found: re.Match[str], before: list[Category]) -> bool:

@@ -1,7 +1,6 @@
 """One record from what several reports say of the same primary: each field from the report that knows it best."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
 from typing import Any
 
 from clintag.corpus.document import Tumour
@@ -27,13 +26,13 @@ def consolidate(tumours: Sequence[Tumour], doubtful: bool) -> tuple[Tumour, list
     if is_one_on_both_sides(merged.topography, merged.morphology) and {"left", "right"} <= {
         tumour.laterality for tumour in tumours
     }:
-        merged = replace(merged, laterality="bilateral")
+        merged = merged.changed(laterality="bilateral")
     reasons = [*dict.fromkeys(_unsettled(sources, tumours)), *_conflicts(merged, tumours)]
     if doubtful:
         reasons.append(_SEVERAL_PRIMARIES)
     places = sorted({tumours.index(source) for field, source in sources.items() if values[field]})
     evidence = [(place, item) for place in places for item in tumours[place].evidence]
-    merged = replace(merged, review_reason=" ".join(reasons), evidence=tuple(item for _, item in evidence))
+    merged = merged.changed(review_reason=" ".join(reasons), evidence=tuple(item for _, item in evidence))
     return merged, [place for place, _ in evidence]
 
 

@@ -5,7 +5,7 @@ record then has a rule of its own. `docs/tumour-rules.md` states them.
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Self
 
 from clintag.corpus.document import Document, Tumour
@@ -55,13 +55,13 @@ class Registrar:
     def _registered(self, document: Document) -> Document:
         if not document.viewed().tokens:
             # A report whose text was lost does not show that there is no cancer.
-            return replace(document, reportable="check")
+            return document.changed(reportable="check")
         own = [mention for mention in document.mentions if self.label in ("", mention.label)]
         tumours = self._tumours(CuedReport(document, own, self.lexicon))
         if document.review_reason:
-            unsure = (replace(each.for_review(document.review_reason), reportable="check") for each in tumours)
-            return replace(document, tumours=tuple(unsure), reportable="check")
-        return replace(document, tumours=tuple(tumours), reportable=tumours[0].reportable if tumours else "no")
+            unsure = (each.for_review(document.review_reason).changed(reportable="check") for each in tumours)
+            return document.changed(tumours=tuple(unsure), reportable="check")
+        return document.changed(tumours=tuple(tumours), reportable=tumours[0].reportable if tumours else "no")
 
     def _tumours(self, report: CuedReport) -> list[Tumour]:
         groups = grouped(report, findings_of(report))

@@ -69,8 +69,10 @@ class _State:
         self.after = Cache(self._step).__getitem__
 
     def _step(self, keys: _Keys) -> "_State | None":
-        nodes = [node for key in keys for node in self._following.get(key, ())]
-        return _state_at((frozenset(nodes), self._length + 1, self.longest)) if nodes else None
+        if self._following.keys().isdisjoint(keys):
+            return None
+        nodes = frozenset(node for key in keys for node in self._following.get(key, ()))
+        return _state_at((nodes, self._length + 1, self.longest))
 
 
 @cached(10_000)
@@ -94,11 +96,11 @@ class Matcher:
         for rank, (name, kind, phrase) in enumerate(listed):
             self._add(phrase, _Phrase(rank, kind, name))
         self._first_step = _State([self._root]).after
-        # By their first letter.
-        self._prefixes: dict[str, tuple[str, ...]] = defaultdict(tuple)
-        for key in self._keys:
-            if len(key) > 1 and key.endswith("*"):
-                self._prefixes[key[0]] += (key[:-1],)
+        prefixes = [key[:-1] for key in self._keys if len(key) > 1 and key.endswith("*")]
+        # By as many first letters as the shortest has.
+        self._letters, self._prefixes = min(map(len, prefixes), default=0), defaultdict[str, list[str]](list)
+        for prefix in prefixes:
+            self._prefixes[prefix[: self._letters]].append(prefix)
         # Equal sets are one object, which a dictionary finds without comparing them.
         self._shared = Cache[tuple[str, ...], _Keys](frozenset).__getitem__
         self._keys_of = Cache(self._fitting).__getitem__
@@ -132,8 +134,9 @@ class Matcher:
         keys: tuple[str, ...] = ("_" if word.isalpha() else "#" if word.isdigit() else "",)
         if word in self._keys:
             keys += (word,)
-        if word.startswith(prefixes := self._prefixes.get(word[:1], ())):
-            keys += tuple(f"{prefix}*" for prefix in filter(word.startswith, prefixes))
+        for prefix in self._prefixes.get(word[: self._letters], ()):
+            if word.startswith(prefix):
+                keys += (f"{prefix}*",)
         return self._shared(keys)
 
     def _add(self, phrase: str, ranked: _Phrase) -> None:
