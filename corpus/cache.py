@@ -1,7 +1,7 @@
 """The one way in which results are kept in memory between calls."""
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from typing import TypeVar
+from typing import Any, TypeVar
 
 K = TypeVar("K", bound=Hashable)
 V = TypeVar("V")
@@ -9,8 +9,19 @@ V = TypeVar("V")
 _BATCH = 64
 
 
-class Cache(dict[K, V]):
-    """A function's results by argument, as in `Cache(fold)[word]`. It starts afresh when it is full.
+class _Bounded(dict[K, V]):
+    """It starts afresh when it is full."""
+
+    def __init__(self, size: int) -> None:
+        self._size = size
+
+    def _make_room(self) -> None:
+        if len(self) > self._size:
+            self.clear()
+
+
+class Cache(_Bounded[K, V]):
+    """A function's results by argument, as in `Cache(fold)[word]`.
 
     It is a dictionary, since on the hot path that is twice as quick as `functools.lru_cache`.
     """
@@ -20,21 +31,23 @@ class Cache(dict[K, V]):
 
     def __missing__(self, key: K) -> V:
         value = self._function(key)
-        self._keep({key: value})
+        self._make_room()
+        self[key] = value
         return value
 
-    def many(self, keys: Iterable[K], function: Callable[[Sequence[K]], Iterable[V]]) -> dict[K, V]:
-        """The results for these keys. The missing ones come from a function that is quicker on many at once."""
-        wanted = dict.fromkeys(keys)
-        found = {key: value for key in wanted if (value := self.get(key)) is not None}
-        new = in_batches(function, [key for key in wanted if key not in found])
-        self._keep(new)
-        return found | new
 
-    def _keep(self, results: dict[K, V]) -> None:
-        if len(self) > self._size:
-            self.clear()
-        self.update(results)
+class BatchCache(_Bounded[K, V]):
+    """The results of a function that is quicker on many keys at once."""
+
+    def many(self, keys: Iterable[K], function: Callable[[Sequence[K]], Iterable[V]]) -> dict[K, V]:
+        """The results for these keys, of which the function works out the missing ones."""
+        found: dict[K, Any] = {key: self.get(key) for key in keys}
+        if missing := [key for key, value in found.items() if value is None]:
+            new = in_batches(function, missing)
+            self._make_room()
+            self.update(new)
+            found.update(new)
+        return found
 
 
 def cached(size: int) -> Callable[[Callable[[K], V]], Callable[[K], V]]:

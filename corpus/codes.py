@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from enum import Enum
+from functools import lru_cache
 from typing import NamedTuple, Self
 
 METASTASIS = "8000/6"
@@ -49,6 +50,7 @@ class Morphology(NamedTuple):
     finer: bool
 
     @classmethod
+    @lru_cache(20_000)
     def parse(cls, code: str) -> Self | None:
         match = _MORPHOLOGY.fullmatch(code)
         return cls(match[1], match[2], match[3], bool(match[4])) if match else None

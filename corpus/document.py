@@ -88,7 +88,7 @@ class Mention(_Reviewable):
 
     @classmethod
     def within(cls, text: str, label: str, fragments: Fragments, confidence: float | None = None) -> Self:
-        return cls(label, fragments, " ".join(text[start:end] for start, end in fragments), confidence)
+        return cls(label, fragments, " ".join([text[start:end] for start, end in fragments]), confidence)
 
     @property
     def start(self) -> int:

@@ -30,15 +30,16 @@ def definitions(document: Document, constants: Constants) -> dict[str, str]:
     """The definitions in brackets, and the abbreviations that are the initials of another mention in the note."""
     found = bracketed_definitions(document.text, constants.abbreviation_window)
     texts = list(dict.fromkeys(mention.text for mention in document.mentions))[: constants.abbreviation_sources]
-    phrases = [phrase for phrase in map(words, texts) if 2 <= len(phrase) <= 6]
-    for short in sorted({each.lower() for text in texts for each in _CAPITALS.findall(text)} - found.keys()):
+    undefined = set(map(str.lower, _CAPITALS.findall(" ".join(texts)))) - found.keys()
+    phrases = [phrase for phrase in map(words, texts) if 2 <= len(phrase) <= 6] if undefined else []
+    for short in sorted(undefined):
         if long := next((" ".join(phrase) for phrase in phrases if _abbreviates(short, phrase)), ""):
             found[short] = long
     return found
 
 
 def expand(surface_form: str, defined: dict[str, str]) -> str:
-    return " ".join(defined.get(word, word) for word in surface_form.split())
+    return " ".join(defined.get(word, word) for word in surface_form.split()) if defined else surface_form
 
 
 def _long_form(short: str, before: list[str]) -> str:

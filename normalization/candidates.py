@@ -1,28 +1,29 @@
 """Candidate generation: the codes of the entries that retrieval finds, and those that a classifier proposes."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from clintag.corpus.codes import Morphology
 from clintag.normalization.constants import Constants
 from clintag.normalization.entries import Entry
-from clintag.normalization.icdo.classifier import PartClassifier, Prediction
+from clintag.normalization.icdo.classifier import PartClassifier, Predictions
 from clintag.normalization.icdo.parts import histology_of
 from clintag.normalization.icdo.whole_codes import WholeCodeClassifier
 from clintag.normalization.index import Index, Similarity
-from clintag.normalization.queries import Form, Query
+from clintag.normalization.queries import Form
 
 # The entries that one index found, the most similar first.
 Hits = list[tuple[Entry, Similarity]]
 
 
-class CandidateSet(NamedTuple):
-    """A mention's candidate codes, and what they came from."""
+class CandidateSets(NamedTuple):
+    """For each of some forms, its candidate codes and what they came from."""
 
-    codes: list[str]
-    # For each of the generator's `indexes`.
-    hits: list[Hits]
-    prediction: Prediction | None
+    codes: list[list[str]]
+    # Of each of the generator's `indexes`.
+    hits: list[list[Hits]]
+    predictions: Predictions | None
 
 
 @dataclass(frozen=True)
@@ -43,26 +44,21 @@ class CandidateGenerator:
         both = {"annotated": self.annotated, "terms": self.terms}
         return {name: index for name, index in both.items() if index.entries}
 
-    def suggested_histologies(self, query: Query) -> tuple[str, ...]:
-        """Histologies from the document context, for a mention that names none clearly itself."""
-        if not self.parts or self.parts.predict(query.form.both).margin >= self.constants.unsure_margin:
-            return ()
-        return tuple(sorted(dict(query.context))[: self.constants.context_histologies])
-
-    def generate(self, form: Form, suggested: tuple[str, ...]) -> CandidateSet:
-        hits = [self._search(index, form) for index in self.indexes.values()]
-        codes = []
-        for its in hits:
-            codes += list(dict.fromkeys(entry.code for entry, _ in its))[: self.constants.retrieved_codes]
-        prediction = None
-        if self.parts:
-            prediction = self.parts.predict(form.both)
-            retrieved = [histology_of(code) for code in codes if Morphology.parse(code)]
-            codes += self.parts.propose(prediction, [*retrieved, *suggested])
-        if self.whole:
-            codes += self.whole.propose(form.both)
-        codes = [code for code in dict.fromkeys(codes) if self.allowed is None or code in self.allowed]
-        return CandidateSet(codes, hits, prediction)
+    def generate(self, forms: Sequence[Form], suggested: Sequence[tuple[str, ...]]) -> CandidateSets:
+        hits = [[self._search(index, form) for form in forms] for index in self.indexes.values()]
+        predictions = self.parts.predict([form.both for form in forms]) if self.parts else None
+        candidates = []
+        for row, form in enumerate(forms):
+            codes = []
+            for its in hits:
+                codes += list(dict.fromkeys(entry.code for entry, _ in its[row]))[: self.constants.retrieved_codes]
+            if self.parts and predictions:
+                retrieved = [histology_of(code) for code in codes if Morphology.parse(code)]
+                codes += self.parts.propose(predictions, row, [*retrieved, *suggested[row]])
+            if self.whole:
+                codes += self.whole.propose(form.both)
+            candidates.append([code for code in dict.fromkeys(codes) if self.allowed is None or code in self.allowed])
+        return CandidateSets(candidates, hits, predictions)
 
     def _search(self, index: Index, form: Form) -> Hits:
         """Entries of another label do not count."""

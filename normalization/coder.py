@@ -3,7 +3,6 @@
 Every correction moves probability from one candidate to another, so a code always comes with its own confidence.
 """
 
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -91,12 +90,19 @@ class Coder:
         return document.changed(mentions=tuple(mentions), ranked_codes=ranked_codes(mentions))
 
     def _within_terminology(self, label: str, ranking: list[Candidate]) -> list[Candidate]:
-        def nearest_allowed(code: Morphology) -> Morphology:
-            """A terminology need not list the corpus's "/H", nor every grade."""
-            relatives = (code, code._replace(finer=False), code._replace(finer=False, grade=""))
-            return next((relative for relative in relatives if self._is_allowed(label, relative.code)), code)
+        allowed = [(self._nearest_allowed[label, code], confidence) for code, confidence in ranking]
+        return _summed([each for each in allowed if each[0]])
 
-        return [each for each in _remapped(ranking, nearest_allowed) if self._is_allowed(label, each.code)]
+    @cached_property
+    def _nearest_allowed(self) -> Cache[tuple[str, str], str]:
+        """By label and code; empty if none is allowed. A terminology need not list "/H", nor every grade."""
+
+        def nearest(label: str, code: str) -> str:
+            parts = Morphology.parse(code)
+            broader = (parts._replace(finer=False).code, parts._replace(finer=False, grade="").code) if parts else ()
+            return next((each for each in (code, *broader) if self._is_allowed(label, each)), "")
+
+        return Cache(lambda key: nearest(*key), _CACHE_SIZE)
 
     def _is_allowed(self, label: str, code: str) -> bool:
         if self.allowed and self.allowed.covers(code):
@@ -129,7 +135,7 @@ class Coder:
             return _Words(text, frozenset(), (code,), is_name=True)
         long_forms = list(map(self.vocabulary.long_form, tokens.forms))
         in_full = text if long_forms == tokens.forms else " ".join(long_forms)
-        said, names = self._terms_in(words(in_full)), list(self.vocabulary.find(text, tokens))
+        said, names = self._terms_in(words(in_full)), self.vocabulary.names_in(text)
         if not names and self.vocabulary.is_lump(text):
             return _Words(text, said, (f"{_ANY_TUMOUR}/1",), is_name=True)
         # In "metástasis de melanoma", the generic name (8000) adds nothing to the specific one.
@@ -229,12 +235,16 @@ def _as_named(ranking: list[Candidate], name: Morphology, its: _Words) -> list[C
 
 
 def _remapped(ranking: Iterable[Candidate], move: Callable[[Morphology], Morphology]) -> list[Candidate]:
-    """The ranking with each code mapped to another. Codes that become equal add up their probabilities."""
-    shares: dict[str, float] = defaultdict(float)
+    """The ranking with each morphology mapped to another."""
+    return _summed([(move(parts).code if (parts := Morphology.parse(code)) else code, p) for code, p in ranking])
+
+
+def _summed(ranking: Iterable[tuple[str, float]]) -> list[Candidate]:
+    """Equal codes add up their probabilities."""
+    shares: dict[str, float] = {}
     for code, confidence in ranking:
-        parts = Morphology.parse(code)
-        shares[move(parts).code if parts else code] += confidence
-    return sorted(map(Candidate._make, shares.items()), key=lambda candidate: -candidate.confidence)
+        shares[code] = shares.get(code, 0.0) + confidence
+    return [Candidate(code, shares[code]) for code in sorted(shares, key=shares.__getitem__, reverse=True)]
 
 
 def _review_reason(mention: Mention, its: _Words, has_spread: bool) -> str:

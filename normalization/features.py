@@ -5,15 +5,16 @@ needs a new name.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from clintag.corpus.cache import Cache
+from clintag.corpus.cache import BatchCache
 from clintag.corpus.codes import cui_serial
-from clintag.normalization.candidates import CandidateGenerator, CandidateSet
+from clintag.normalization.candidates import CandidateGenerator, CandidateSets
 from clintag.normalization.icdo import code_features, whole_codes
 from clintag.normalization.icdo.parts import histology_of
 from clintag.normalization.queries import Form, Query
@@ -25,6 +26,9 @@ BASELINE = "baseline_score"
 _MENTION_COLUMNS = ("mention.inverse_words", "mention.log_words", "mention.short_first_word", "mention.expanded")
 _CUI_COLUMNS = ("cui.log_serial", "cui.serial_rank")
 _CONTEXT_COLUMNS = ("context.same_histology", "context.margin", "context.one_histology")
+
+# A form, and the histologies that its context suggests.
+_Key = tuple[Form, tuple[str, ...]]
 
 
 class FeatureMatrix(NamedTuple):
@@ -50,53 +54,57 @@ class RankerFeatures:
             *_CONTEXT_COLUMNS,
         )
         # Most mentions repeat an earlier surface form, in another context.
-        self._without_context = Cache(self._extract, 2000)
+        self._without_context = BatchCache[_Key, FeatureMatrix](5000)
 
-    def matrix(self, query: Query) -> FeatureMatrix:
-        codes, known, rows_of = self._without_context[query.form, self._generator.suggested_histologies(query)]
-        rows = np.zeros((len(codes), len(self.columns)), np.float32)
-        rows[:, : known.shape[1]] = known
+    def matrices(self, queries: Sequence[Query]) -> tuple[list[list[str]], NDArray[np.float32]]:
+        """Each query's candidates, and the rows of them all."""
+        keys = [(query.form, query.suggested) for query in queries]
+        known = list(map(self._without_context.many(keys, self._extract).__getitem__, keys))
+        rows, first = np.concatenate([matrix.rows for matrix in known]), 0
         same_histology, margins, one_histology = rows[:, -len(_CONTEXT_COLUMNS) :].T
-        one_histology[:] = len(query.context) == 1
-        for histology, margin in query.context:
-            for row in rows_of.get(histology, ()):
-                same_histology[row], margins[row] = 1, margin
-        return FeatureMatrix(codes, rows)
+        for query, (codes, _) in zip(queries, known, strict=True):
+            if context := dict(query.context):
+                one_histology[first : first + len(codes)] = len(context) == 1
+                for row, histology in enumerate(map(histology_of, codes), first):
+                    if histology in context:
+                        same_histology[row], margins[row] = 1, context[histology]
+            first += len(codes)
+        return [matrix.codes for matrix in known], rows
 
-    def _extract(
-        self, key: tuple[Form, tuple[str, ...]]
-    ) -> tuple[list[str], NDArray[np.float32], dict[str, list[int]]]:
-        """The candidates, their features apart from the context's, and the rows that each histology has."""
-        form, suggested = key
-        candidates = self._generator.generate(form, suggested)
-        if not candidates.codes:
-            return [], np.zeros((0, 0), np.float32), {}
-        rows_of: dict[str, list[int]] = {}
-        for row, code in enumerate(candidates.codes):
-            rows_of.setdefault(histology_of(code), []).append(row)
-        return candidates.codes, self._rows(form, candidates), rows_of
+    def _extract(self, keys: Sequence[_Key]) -> Iterator[FeatureMatrix]:
+        """The context's columns are left at zero."""
+        forms, suggested = zip(*keys, strict=True)
+        candidates = self._generator.generate(forms, suggested)
+        sizes = list(map(len, candidates.codes))
+        rows = np.zeros((sum(sizes), len(self.columns)), np.float32)
+        if len(rows):
+            self._fill(rows, forms, candidates, np.arange(len(sizes)).repeat(sizes))
+        for codes, (start, end) in zip(candidates.codes, pairwise(accumulate(sizes, initial=0)), strict=True):
+            yield FeatureMatrix(codes, rows[start:end])
 
-    def _rows(self, form: Form, candidates: CandidateSet) -> NDArray[np.float32]:
-        codes, hits, prediction = candidates
-        constants = self._generator.constants
-        baseline = np.zeros(len(codes), np.float32)
-        blocks = [np.array([_mention_features(form)], np.float32).repeat(len(codes), axis=0)]
-        for its in hits:
-            retrieval = RetrievalFeatures(its, constants.contained_share)
-            baseline[:] = np.maximum(baseline, list(map(retrieval.score, codes)))
-            blocks.append(np.array(list(map(retrieval.of_code, codes)), np.float32))
-            if prediction:
-                blocks.append(np.array(list(map(retrieval.of_histology, codes)), np.float32))
-        if self._code_features and prediction:
-            blocks.append(self._code_features.rows(prediction, codes))
-        elif whole := self._generator.whole:
-            blocks.append(whole.rows(form.both, codes))
+    def _fill(
+        self, rows: NDArray[np.float32], forms: Sequence[Form], candidates: CandidateSets, owners: NDArray[np.intp]
+    ) -> None:
+        generator, baseline = self._generator, rows[:, 0]
+        owned = [(owner, code) for owner, codes in enumerate(candidates.codes) for code in codes]
+        blocks = [np.array(list(map(_mention_features, forms)), np.float32)[owners]]
+        for hits in candidates.hits:
+            retrieval = [RetrievalFeatures(its, generator.constants.contained_share) for its in hits]
+            baseline[:] = np.maximum(baseline, [retrieval[owner].score(code) for owner, code in owned])
+            blocks.append(np.array([retrieval[owner].of_code(code) for owner, code in owned], np.float32))
+            if generator.parts:
+                blocks.append(np.array([retrieval[owner].of_histology(code) for owner, code in owned], np.float32))
+        coded = [(form, codes) for form, codes in zip(forms, candidates.codes, strict=True) if codes]
+        if self._code_features and candidates.predictions:
+            blocks.append(self._code_features.rows(candidates.predictions, owners, [code for _, code in owned]))
+        elif generator.whole:
+            blocks.append(np.concatenate([generator.whole.rows(form.both, codes) for form, codes in coded]))
         else:
-            blocks.append(_cui_features(codes))
-        if prediction or self._generator.whole:
+            blocks.append(np.concatenate([_cui_features(codes) for _, codes in coded]))
+        if generator.parts or generator.whole:
             log_probabilities = blocks[-1][:, 0]
-            baseline += constants.baseline_classifier_weight * log_probabilities
-        return np.hstack([baseline[:, None], *blocks])
+            baseline += generator.constants.baseline_classifier_weight * log_probabilities
+        np.concatenate(blocks, axis=1, out=rows[:, 1 : -len(_CONTEXT_COLUMNS)])
 
 
 def _mention_features(form: Form) -> list[float]:

@@ -58,7 +58,7 @@ class LearnedNormalizer(Normalizer):
                 f"The model's normalizer reads the feature {unknown[0]!r}, which this clintag does not compute. "
                 "Upgrade clintag, or retrain the model."
             )
-        self._places = list(map(self._features.columns.index, ranker.columns))
+        self._places = np.array(list(map(self._features.columns.index, ranker.columns)))
 
     @classmethod
     def fit(
@@ -107,10 +107,9 @@ class LearnedNormalizer(Normalizer):
         return morphology_label(self.generator.annotated.entries, labels) if self.generator.parts else ""
 
     def _rank_queries(self, queries: Sequence[Query]) -> Iterator[list[Candidate]]:
-        matrices = list(map(self._features.matrix, queries))
-        ranked = self.ranker.probabilities([rows for codes, rows in matrices if codes], self._places)
-        for codes, _ in matrices:
-            probabilities = next(ranked) if codes else []
+        candidates, rows = self._features.matrices(queries)
+        ranked = self.ranker.probabilities(rows.take(self._places, axis=1), list(map(len, candidates)))
+        for codes, probabilities in zip(candidates, ranked, strict=True):
             least = min(self.constants.least_probability, max(probabilities, default=0))
             likely = [Candidate(code, p) for code, p in zip(codes, probabilities, strict=True) if p >= least]
             yield sorted(likely, key=lambda candidate: (-candidate.confidence, candidate.code))
@@ -124,6 +123,6 @@ def _training_examples(generator: CandidateGenerator, held_out: Sequence[Documen
         for mention, query in zip(document.mentions, queries, strict=True):
             # A surface form is one example, weighted by the square root of its count, so that rare ones matter.
             if mention.codes and (count := uses.pop((mention.text, mention.codes), 0)):
-                codes, rows = features.matrix(query)
+                (codes,), rows = features.matrices([query])
                 if codes:
                     yield TrainingExample(rows, np.array([code in mention.codes for code in codes]), count**0.5)

@@ -11,7 +11,7 @@ from clintag.corpus.document import Document
 from clintag.normalization.abbreviations import definitions, expand
 from clintag.normalization.constants import Constants
 from clintag.normalization.entries import surface_form
-from clintag.normalization.icdo.classifier import PartClassifier, Prediction
+from clintag.normalization.icdo.classifier import Histology, PartClassifier
 
 # Histologies up to "carcinoma, not otherwise specified" tell nothing about another mention.
 _LAST_VAGUE_HISTOLOGY = "8010"
@@ -38,7 +38,9 @@ class Query(NamedTuple):
     """Equal queries get equal candidates."""
 
     form: Form
-    context: Context
+    context: Context = ()
+    # The histologies of that context, if the mention names none clearly itself.
+    suggested: tuple[str, ...] = ()
 
 
 def make_queries(
@@ -47,13 +49,9 @@ def make_queries(
     """A query for each mention of each document. Only morphology codes have a document context."""
     forms = [_forms(document, constants) for document in documents]
     if not parts:
-        return [[Query(form, ()) for form in its] for its in forms]
-    predictions = parts.predict_many(form.both for its in forms for form in its)
-    queries = []
-    for its in forms:
-        contexts = _contexts({form.expanded: predictions[form.both] for form in its}, constants)
-        queries.append([Query(form, contexts[form.expanded]) for form in its])
-    return queries
+        return [list(map(Query, its)) for its in forms]
+    histologies = parts.histologies(form.both for its in forms if len(its) > 1 for form in its)
+    return [_in_context(its, histologies, constants) if len(its) > 1 else list(map(Query, its)) for its in forms]
 
 
 def _forms(document: Document, constants: Constants) -> list[Form]:
@@ -64,16 +62,19 @@ def _forms(document: Document, constants: Constants) -> list[Form]:
     return forms
 
 
-def _contexts(predictions: Mapping[str, Prediction], constants: Constants) -> dict[str, Context]:
-    """For each surface form of a note, the histologies that the others most clearly name."""
+def _in_context(forms: Sequence[Form], histologies: Mapping[str, Histology], constants: Constants) -> list[Query]:
+    """Each form of a note, with the histologies that the others most clearly name."""
     specific = [
-        (prediction.margin, prediction.histology, text)
-        for text, prediction in predictions.items()
-        if prediction.histology > _LAST_VAGUE_HISTOLOGY and prediction.margin > constants.context_margin
+        (margin, histology, text)
+        for text, (histology, margin) in {form.expanded: histologies[form.both] for form in forms}.items()
+        if histology > _LAST_VAGUE_HISTOLOGY and margin > constants.context_margin
     ]
     # In rising order, so that a histology keeps its highest margin.
     clearest = nlargest(constants.context_size, specific)[::-1]
-    return {
-        text: tuple({histology: margin for margin, histology, source in clearest if source != text}.items())
-        for text in predictions
-    }
+    queries = []
+    for form in forms:
+        context = {histology: margin for margin, histology, source in clearest if source != form.expanded}
+        is_unsure = histologies[form.both].margin < constants.unsure_margin
+        suggested = sorted(context)[: constants.context_histologies] if is_unsure else ()
+        queries.append(Query(form, tuple(context.items()), tuple(suggested)))
+    return queries

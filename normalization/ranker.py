@@ -57,15 +57,14 @@ class Ranker:
         direct = np.mean([net["direct"] for net in nets], 0)
         return cls(columns, {"centre": centre, "spread": spread, **joined, "direct": direct}, constants)
 
-    def probabilities(self, matrices: Sequence[Floats], places: Sequence[int]) -> Iterator[list[float]]:
-        """For each feature matrix, its candidates' probabilities. `places` says where it has each of `columns`."""
-        rows, sizes = np.concatenate(matrices).take(places, axis=1), list(map(len, matrices))
+    def probabilities(self, rows: Floats, sizes: Sequence[int]) -> Iterator[list[float]]:
+        """For each mention, its candidates' probabilities. The rows are those of `columns`, so many for each."""
         if self.weights:
             scores = _scores((rows - self.weights["centre"]) / self.weights["spread"], self.weights)
         else:
             scores = self.constants.baseline_slope * (rows[:, 0] - self.constants.baseline_midpoint)
-        odds, starts = np.exp(scores, dtype=float), np.cumsum(sizes) - sizes
-        probabilities = iter((odds / np.repeat(1 + np.add.reduceat(odds, starts), sizes)).tolist())
+        odds, owners = np.exp(scores, dtype=float), np.arange(len(sizes)).repeat(sizes)
+        probabilities = iter((odds / (1 + np.bincount(owners, odds))[owners]).tolist())
         yield from (list(islice(probabilities, size)) for size in sizes)
 
 

@@ -9,7 +9,7 @@ from itertools import pairwise
 
 from clintag.corpus.document import Document, Mention
 from clintag.corpus.terms.vocabulary import Ambiguous, Name, Vocabulary
-from clintag.corpus.text.tokens import Tokens, tokenize
+from clintag.corpus.text.tokens import Tokens
 
 # In tokens, on either side of an abbreviation.
 _CONTEXT = 15
@@ -26,11 +26,11 @@ class Gazetteer:
         names = list(self.vocabulary.find(document.text, tokens))
         if not names:
             return document
-        context = _Context(self.vocabulary, tokens, names)
-        own = [m for m in document.mentions if m.label == self.label]
-        compound = _with_two_names(tokens, names, own) if self.vocabulary.is_decisive else set()
-        own = [m for m in own if m not in compound]
-        mentions = dict.fromkeys(m for m in document.mentions if m not in compound)
+        context, kept = _Context(self.vocabulary, tokens, names), document.mentions
+        own = [m for m in kept if m.label == self.label]
+        if self.vocabulary.is_decisive and (compound := _with_two_names(tokens, names, own)):
+            own, kept = [m for m in own if m not in compound], tuple(m for m in kept if m not in compound)
+        mentions = dict.fromkeys(kept)
         added: list[Mention] = []
         for name, tagged in zip(names, _overlapping(tokens, names, own), strict=True):
             start, form = tokens.starts[name.start], tokens.forms[name.start]
@@ -60,7 +60,7 @@ class Gazetteer:
             return True
         if len(mention.fragments) == 1 or mention.end > tokens.ends[name.end - 1]:
             return False
-        return all(own.codes != name.codes for own in self.vocabulary.find(mention.text, tokenize(mention.text)))
+        return all(own.codes != name.codes for own in self.vocabulary.names_in(mention.text))
 
     def _joined(self, text: str, start: int, end: int, parts: Sequence[Mention]) -> Mention:
         """With the confidence of its best part, and with none if the tagger saw nothing of it."""

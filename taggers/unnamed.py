@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from clintag.corpus.document import Document, Mention
 from clintag.corpus.terms.vocabulary import Vocabulary
-from clintag.corpus.text.tokens import tokenize, words
+from clintag.corpus.text.tokens import words
 from clintag.corpus.text.view import View
 
 # In tokens, before a mention.
@@ -28,6 +28,8 @@ class UnnamedTumours:
         view = document.viewed()
         own = [mention for mention in document.mentions if mention.label == self.label]
         around = {mention: self._kinds_around(view, mention) for mention in own if self._is_adjective(mention)}
+        if not around:
+            return document
         dropped = {mention for mention, kinds in around.items() if kinds[-1] == "other_disease"}
         lone = {mention for mention in around if not self._is_denied(view, mention, _NEXT_TO)}
         if lone and (any("lesion" in kinds for kinds in around.values()) or self._names_a_cancer(view, own)):
@@ -48,9 +50,8 @@ class UnnamedTumours:
         return document.with_mentions([*others, mention.for_review(_ONLY_A_SIGN)])
 
     def _is_adjective(self, mention: Mention) -> bool:
-        phrases = self.vocabulary.phrases["adjectives"]
-        has_one = any(phrases.holds("adjective", [word]) for word in words(mention.text))
-        return has_one and not self._codes_named(mention)
+        kinds = map(self.vocabulary.phrases["adjectives"].kind_of, words(mention.text))
+        return "adjective" in kinds and not self.vocabulary.names_in(mention.text)
 
     def _kinds_around(self, view: View, mention: Mention) -> list[str]:
         found = self.vocabulary.phrases["adjectives"].find([*_words_before(view, mention), *words(mention.text)])
@@ -58,16 +59,15 @@ class UnnamedTumours:
 
     def _names_a_cancer(self, view: View, mentions: list[Mention]) -> bool:
         return any(
-            any(code[5] in "23" for code in self._codes_named(mention)) and not self._is_denied(view, mention)
+            code[5] in "23" and not self._is_denied(view, mention)
             for mention in mentions
+            for name in self.vocabulary.names_in(mention.text)
+            for code in name.codes
         )
 
     def _is_denied(self, view: View, mention: Mention, within: int = _NEARBY) -> bool:
         """Assertion comes later, so any denying word shortly before a mention is taken to deny it."""
         return self.vocabulary.phrases["invasion"].holds("denial", _words_before(view, mention)[-within:])
-
-    def _codes_named(self, mention: Mention) -> list[str]:
-        return [code for name in self.vocabulary.find(mention.text, tokenize(mention.text)) for code in name.codes]
 
 
 def _words_before(view: View, mention: Mention) -> list[str]:

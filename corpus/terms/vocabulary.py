@@ -17,7 +17,7 @@ from clintag.corpus.codes import Morphology
 from clintag.corpus.terms.terminologies import Term
 from clintag.corpus.text.cues import CueList
 from clintag.corpus.text.sentences import line_breaks
-from clintag.corpus.text.tokens import Tokens, fold, tokenize, words
+from clintag.corpus.text.tokens import Tokens, fold, tokenize, word_of, words
 
 _LONGEST_NAME = 32
 _SHORTEST_ROOT = 4
@@ -66,7 +66,9 @@ class Vocabulary:
         self._places = frozenset(map(fold, table.get("places", ())))
         groups = [list(map(self._stem, fold(group).split("/"))) for group in table.get("synonyms", ())]
         self._synonyms = {word: group[0] for group in groups for word in group}
-        self._long_forms = {fold(short): words(long) for short, long in table.get("abbreviations", {}).items()}
+        self._long_forms = {
+            fold(short): " ".join(words(long)) for short, long in table.get("abbreviations", {}).items()
+        }
         self.ambiguous = {
             form: Ambiguous.of(entry)
             for forms, entry in table.get("ambiguous", {}).items()
@@ -93,7 +95,10 @@ class Vocabulary:
         self._words_after: dict[str, set[str]] = {}
         for first, others in self._codes:
             self._words_after.setdefault(first, set()).update(" ".join(others).split())
-        self._opens = Cache[str, bool](lambda form: any(stem in self._words_after for stem in self._stems_of(form)[:1]))
+        self._opens = Cache[str, bool](lambda form: "".join(self._stems_of(form)[:1]) in self._words_after)
+        self._codes_of = Cache(self._look_up, 20_000).__getitem__
+        # The names in a mention's text, which several stages ask for.
+        self.names_in = Cache[str, list[Name]](lambda text: list(self.find(text, tokenize(text))), 10_000).__getitem__
 
     @classmethod
     def for_language(cls, language: str, terms: Iterable[Term] = ()) -> Self:
@@ -123,7 +128,7 @@ class Vocabulary:
         """The words that an abbreviation stands for; any other word stays as it is."""
         if form in self.ambiguous:
             return self.ambiguous[form].means
-        return " ".join(self._long_forms.get(fold(form), [form]))
+        return self._long_forms.get(word_of(form), form)
 
     def is_filler(self, word: str) -> bool:
         return word in self._fillers or not word.isalnum()
@@ -170,32 +175,37 @@ class Vocabulary:
             is_place = word in self._places or (is_place and not more)
         return longest
 
-    def _codes_of(self, stems: tuple[str, ...]) -> tuple[str, ...] | None:
+    def _look_up(self, stems: tuple[str, ...]) -> tuple[str, ...] | None:
         """A site or a grade may stand inside a name that it is no part of, but cannot end it."""
         first, others = self._key(stems)
-        keys = ((first, others - omitted) for omitted in self._omissions if stems[-1] not in omitted)
-        return next(filter(None, map(self._codes.get, keys)), None)
+        for omitted in self._omissions:
+            if stems[-1] not in omitted and (codes := self._codes.get((first, others - omitted))):
+                return codes
+        return None
 
     def _goes_on(self, text: str, tokens: Tokens, start: int, at: int) -> bool:
         if tuple(tokens.words[at : at + 2]) in self._stops:
             return False
-        word, breaks = tokens.words[at], line_breaks(text, tokens.ends[at - 1], tokens.starts[at])
+        word, end, start_of_next = tokens.words[at], tokens.ends[at - 1], tokens.starts[at]
         if word.isalnum():
-            return breaks <= 1
+            return start_of_next - end <= 1 or line_breaks(text, end, start_of_next) <= 1
         if word == ".":
             # The stop of "Ca. ductal" or of "q11.2".
             before, after = tokens.forms[at - 1], "".join(tokens.forms[at + 1 : at + 2])
             return (at == start + 1 and before in self.ambiguous) or after.islower() or (before + after).isdigit()
-        return word in _MARKS_IN_A_NAME and not breaks
+        return word in _MARKS_IN_A_NAME and not line_breaks(text, end, start_of_next)
 
     def _stems(self, form: str) -> tuple[str, ...]:
-        stems = (self._stem(word) for word in words(self.long_form(form)) if not self.is_filler(word))
-        return tuple(chain.from_iterable(map(self._parts, stems)))
+        stems: tuple[str, ...] = ()
+        for word in words(self.long_form(form)):
+            if not self.is_filler(word):
+                stems += self._parts(self._stem(word))
+        return stems
 
     def _parts(self, stem: str) -> tuple[str, ...]:
         """A compound is its parts, so that it makes no difference whether it is written with a hyphen."""
         stem = self._synonyms.get(stem, stem)
-        for prefix in self._prefixes:
+        for prefix in self._prefixes if stem.startswith(self._prefixes) else ():
             if stem.startswith(prefix) and len(stem) >= len(prefix) + _SHORTEST_ROOT:
                 return prefix, *self._parts(stem.removeprefix(prefix))
         return (stem,)
@@ -204,9 +214,11 @@ class Vocabulary:
         return tuple(chain.from_iterable(map(self._stems_of, words(phrase))))
 
     def _stem(self, word: str) -> str:
-        if len(word) <= 3 or word in self._negators or not word.endswith(self._endings):
-            return word
-        return next(word.removesuffix(ending) for ending in self._endings if word.endswith(ending))
+        if len(word) > 3 and word not in self._negators:
+            for ending in self._endings:
+                if word.endswith(ending):
+                    return word.removesuffix(ending)
+        return word
 
     def _own_names(self) -> dict[_Key, tuple[str, ...]]:
         stems_of = Cache(self._stems_of_phrase)

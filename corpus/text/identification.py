@@ -22,22 +22,23 @@ class Foreign(NamedTuple):
 
 def foreign_language(text: str, its_words: Sequence[str], expected: Language) -> Foreign | None:
     """The language that the text is in or may be in, if that is not the expected one."""
-    counts = Counter(filter(str.isalpha, its_words[:_SAMPLE_WORDS]))
-    if not (expected.common and counts):
+    sample = list(filter(str.isalpha, its_words[:_SAMPLE_WORDS]))
+    if not (expected.common and sample):
         return None
-    other_letters = (word for word in filterfalse(str.isascii, counts) if len(word) > 1 and min(word) > "\u036f")
-    if sum(counts[word] for word in other_letters) > counts.total() / 2:
+    other_letters = [word for word in filterfalse(str.isascii, sample) if len(word) > 1 and min(word) > "\u036f"]
+    if len(other_letters) > len(sample) / 2:
         return Foreign("another script", is_certain=True)
+    counts = Counter(sample)
     if _is_plainly(expected, counts):
         return None
     ranking = _identifier().rank(text[:_SAMPLE_CHARACTERS])
     (code, probability), as_expected = ranking[0], dict(ranking)[expected.code]
-    found = languages()[code]
-    lead = _uses(found, expected, counts) - _uses(expected, found, counts)
-    if code != expected.code and (probability >= _CERTAIN or (as_expected <= 1 - _CERTAIN and lead >= 2)):
+    if code == expected.code:
+        return None
+    found, (own, foreign) = languages()[code], _distinctive_words(expected)[code]
+    if probability >= _CERTAIN or (as_expected <= 1 - _CERTAIN and _uses(foreign, counts) - _uses(own, counts) >= 2):
         return Foreign(found.name.title(), is_certain=True)
-    is_distant = code != expected.code and code not in expected.close_to
-    if as_expected <= _UNLIKELY or (is_distant and probability >= _POSSIBLE):
+    if as_expected <= _UNLIKELY or (code not in expected.close_to and probability >= _POSSIBLE):
         return Foreign(found.name.title(), is_certain=False)
     return None
 
@@ -52,19 +53,23 @@ def likely_language(texts: Iterable[str]) -> Language:
 
 
 def _is_plainly(language: Language, counts: Counter[str]) -> bool:
-    others = (other for other in languages().values() if other.code != language.code)
-    return all(_uses(language, other, counts) > 3 * _uses(other, language, counts) for other in others)
+    return all(_uses(own, counts) > 3 * _uses(other, counts) for own, other in _distinctive_words(language).values())
 
 
-def _uses(language: Language, against: Language, counts: Counter[str]) -> int:
-    """How often the text has a function word of the one language that the other lacks."""
-    return sum(map(counts.__getitem__, counts.keys() & _distinctive_words(language, against)))
+def _uses(wanted: frozenset[str], counts: Counter[str]) -> int:
+    return sum(map(counts.__getitem__, wanted.intersection(counts)))
 
 
 @cache
-def _distinctive_words(language: Language, against: Language) -> frozenset[str]:
-    # Single letters are mostly stages and markers, such as T, N, M, I and E.
-    return frozenset(word for word in language.common - against.common if len(word) > 1)
+def _distinctive_words(language: Language) -> dict[str, tuple[frozenset[str], frozenset[str]]]:
+    """By each other language, the function words that only this one has, and those that only the other has."""
+
+    def only(one: Language, against: Language) -> frozenset[str]:
+        # Single letters are mostly stages and markers, such as T, N, M, I and E.
+        return frozenset(word for word in one.common - against.common if len(word) > 1)
+
+    others = (other for other in languages().values() if other.code != language.code)
+    return {other.code: (only(language, other), only(other, language)) for other in others}
 
 
 @cache

@@ -116,7 +116,8 @@ def _is_garbled(text: str) -> bool:
         if _WRONG_LETTER.search(text):
             return True
     # A dash, an apostrophe or a no-break space is wrong only in a word that is known to have an accent there.
-    return any(form in text for wrong, forms in _GARBLED_FORMS.items() if wrong in text for form in forms)
+    suspects = filter(text.__contains__, _GARBLED_FORMS)
+    return any(form in text for wrong in suspects for form in _GARBLED_FORMS[wrong])
 
 
 def _decoded(mojibake: re.Match[str]) -> str:

@@ -21,6 +21,8 @@ class Rewritten:
     steps: tuple[tuple[_Side, _Side], ...] = ()
 
     def replaced(self, pattern: re.Pattern[str], replacement: Callable[[re.Match[str]], str]) -> "Rewritten":
+        if not pattern.search(self.text):
+            return self
         before, after = _Side([], []), _Side([], [])
 
         def noted(match: re.Match[str]) -> str:

@@ -70,11 +70,11 @@ _token: Callable[[tuple[Any, ...]], Token] = partial(tuple.__new__, Token)
 def tokenize(text: str) -> Tokens:
     pieces = _TOKEN.split(text)  # A gap, a token, a gap, and so on.
     offsets, forms = list(accumulate(map(len, pieces))), list(map(_form, pieces[1::2]))
-    return Tokens(offsets[:-1:2], offsets[1::2], forms, list(map(_word, forms)))
+    return Tokens(offsets[:-1:2], offsets[1::2], forms, list(map(word_of, forms)))
 
 
 def words(text: str) -> list[str]:
-    return list(map(_word, map(_form, _TOKEN.findall(text))))
+    return list(map(word_of, map(_form, _TOKEN.findall(text))))
 
 
 def plain(text: str) -> str:
@@ -97,5 +97,5 @@ def _form(raw: str) -> str:
 
 
 @cached(100_000)
-def _word(form: str) -> str:
+def word_of(form: str) -> str:
     return fold(form) or "?"

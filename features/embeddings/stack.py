@@ -47,8 +47,9 @@ class Embedded(NamedTuple):
     @classmethod
     def by_word(cls, embeddings: Sequence[WordVectors], words: Sequence[str]) -> "Embedded":
         numbers = dict(zip(dict.fromkeys(words), count(1)))
-        vectors = np.hstack([each.of_words(list(numbers)) for each in embeddings], dtype=np.float16)
-        return cls(np.pad(vectors, ((1, 0), (0, 0))), np.fromiter(map(numbers.__getitem__, words), np.intp))
+        vectors = np.zeros((1 + len(numbers), sum(each.width for each in embeddings)), np.float16)
+        np.concatenate([each.of_words(list(numbers)) for each in embeddings], axis=1, out=vectors[1:])
+        return cls(vectors, np.fromiter(map(numbers.__getitem__, words), np.intp))
 
     def with_encoder(self, encoder: "Transformer | None", documents: Iterable[Sequence[Sentence]]) -> "Embedded":
         """Concatenated with a fine-tuned encoder's vectors, computed by sentence as in its training."""

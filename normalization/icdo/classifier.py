@@ -5,7 +5,7 @@ views of it, and keeps each view's highest margin (max pooling): its openings (t
 on), its pieces (words and pairs of words), and its sliding windows.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import reduce
 from itertools import accumulate, pairwise, product
 from typing import Any, NamedTuple
@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from clintag.corpus.cache import Cache
+from clintag.corpus.cache import BatchCache
 from clintag.corpus.codes import Morphology
 from clintag.normalization.constants import Constants
 from clintag.normalization.icdo.linear import LinearModel
@@ -24,16 +24,22 @@ VIEWS = ("whole", "openings", "pieces", "windows")
 PROPOSING_VIEWS = VIEWS[:3]
 
 
-class Prediction(NamedTuple):
+class Histology(NamedTuple):
+    """The best one for a whole text."""
+
+    code: str
+    margin: float
+
+
+class Predictions(NamedTuple):
+    """Each field has a row for each of some texts."""
+
     # The log-probabilities, then the margins in each of VIEWS. It has a column for each class of each head.
     scores: NDArray[np.float32]
     # For each of PROPOSING_VIEWS, the columns of its best histologies.
     best_columns: NDArray[np.intp]
     # The likeliest endings of the code. An ending is what follows the first slash.
-    endings: list[str]
-    # The best histology for the whole text, and its margin.
-    histology: str
-    margin: float
+    endings: list[list[str]]
 
 
 class PartClassifier:
@@ -56,43 +62,43 @@ class PartClassifier:
         self._inverse_temperatures = np.repeat(constants.inverse_temperatures, sizes).astype(np.float32)
         self._endings = [Morphology("", *ending).code[1:] for ending in product(*values[1:4])]
         # Most mentions repeat an earlier surface form, and the others share pieces.
-        self._predictions: Cache[str, Prediction] = Cache(lambda text: self._predict([text])[0], 2000)
-        self._margins: Cache[str, NDArray[np.float32]] = Cache(lambda text: model.margins([text])[0], 10_000)
+        self._histologies = BatchCache[str, Histology](20_000)
+        self._margins = BatchCache[str, NDArray[np.float32]](10_000)
 
-    def predict(self, text: str) -> Prediction:
-        return self._predictions[text]
+    def histologies(self, texts: Iterable[str]) -> dict[str, Histology]:
+        return self._histologies.many(texts, self._best_histologies)
 
-    def predict_many(self, texts: Iterable[str]) -> dict[str, Prediction]:
-        return self._predictions.many(texts, self._predict)
-
-    def propose(self, prediction: Prediction, suggested: Sequence[str]) -> list[str]:
-        """Codes that join the best histologies, and the suggested ones, to the likeliest and the usual endings."""
-        whole, others = prediction.best_columns[0], prediction.best_columns[1:, : self.constants.histologies_per_view]
-        predicted = [self.values[0][column] for column in (*whole.tolist(), *others.ravel().tolist())]
-        codes = []
-        for place, histology in enumerate(dict.fromkeys([*predicted, *suggested])):
-            usual = [behaviour + prediction.endings[0][1:] for behaviour in self.behaviours.get(histology, ())]
-            # A code whose histology and ending are both unlikely is hardly ever the answer.
-            endings = prediction.endings[: max(self.constants.endings - place, 1)]
-            codes += [f"{histology}/{ending}" for ending in endings + usual]
-        return codes
-
-    def _predict(self, texts: Sequence[str]) -> list[Prediction]:
+    def predict(self, texts: Sequence[str]) -> Predictions:
         scores = self._scores(texts)
         behaviours, grades, finer = (scores[:, 0, head] for head in self._heads[1:4])
         joint = behaviours[:, :, None, None] + grades[:, None, :, None] + finer[:, None, None]
         endings = _top_k(joint.reshape(len(texts), -1), self.constants.endings).tolist()
         columns = _top_k(scores[:, 1 : 1 + len(PROPOSING_VIEWS), self._heads[0]], self.constants.histologies)
-        predictions = []
-        for its, best, ends in zip(scores, columns, endings, strict=True):
-            histology, margin = self.values[0][best[0, 0]], float(its[1, best[0, 0]])
-            predictions.append(Prediction(its, best, [self._endings[at] for at in ends], histology, margin))
-        return predictions
+        return Predictions(scores, columns, [[self._endings[at] for at in its] for its in endings])
+
+    def propose(self, predictions: Predictions, row: int, suggested: Sequence[str]) -> list[str]:
+        """Codes that join the best histologies, and the suggested ones, to the likeliest and the usual endings."""
+        (columns, *others), endings = predictions.best_columns[row].tolist(), predictions.endings[row]
+        for its in others:
+            columns += its[: self.constants.histologies_per_view]
+        codes, grade = [], endings[0][1:]
+        for place, histology in enumerate(dict.fromkeys([*map(self.values[0].__getitem__, columns), *suggested])):
+            # A code whose histology and ending are both unlikely is hardly ever the answer.
+            for ending in endings[: max(self.constants.endings - place, 1)]:
+                codes.append(f"{histology}/{ending}")
+            for behaviour in self.behaviours.get(histology, ()):
+                codes.append(f"{histology}/{behaviour}{grade}")
+        return codes
+
+    def _best_histologies(self, texts: Sequence[str]) -> Iterator[Histology]:
+        for margins in self._margins.many(texts, self.model.margins).values():
+            best = margins[self._heads[0]].argmax()
+            yield Histology(self.values[0][best], float(margins[best]))
 
     def _scores(self, texts: Sequence[str]) -> NDArray[np.float32]:
-        """Each text's `Prediction.scores`. The last column is for any value that no head knows."""
+        """Each text's `Predictions.scores`. The last column is for any value that no head knows."""
         views = list(map(self._views, texts))
-        margins = self._margins.many((piece for its in views for view in its for piece in view), self.model.margins)
+        margins = self._margins.many([piece for its in views for view in its for piece in view], self.model.margins)
         floor = self.constants.unknown_log_probability
         scores = np.empty((len(texts), 1 + len(VIEWS), len(self._head_of) + 1), np.float32)
         scores[:, 0, -1], scores[:, 1:, -1] = floor, self.constants.unknown_margin
@@ -114,8 +120,9 @@ class PartClassifier:
 
 def _top_k(scores: NDArray[np.float32], count: int) -> NDArray[np.intp]:
     """The places of the highest scores along the last axis, the best first. Far quicker than sorting them all."""
-    rest, places = scores.copy(), []
-    for _ in range(min(count, scores.shape[-1])):
-        places.append(rest.argmax(-1, keepdims=True))
-        np.put_along_axis(rest, places[-1], -np.inf, -1)
-    return np.concatenate(places, -1)
+    rest = scores.copy().reshape(-1, scores.shape[-1])
+    rows, places = np.arange(len(rest)), np.empty((len(rest), min(count, rest.shape[1])), np.intp)
+    for best in places.T:
+        best[:] = rest.argmax(1)
+        rest[rows, best] = -np.inf
+    return places.reshape(*scores.shape[:-1], -1)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from clintag.corpus.cache import Cache
 from clintag.corpus.codes import Morphology
-from clintag.normalization.icdo.classifier import PROPOSING_VIEWS, VIEWS, PartClassifier, Prediction
+from clintag.normalization.icdo.classifier import PROPOSING_VIEWS, VIEWS, PartClassifier, Predictions
 from clintag.normalization.icdo.parts import HEADS, head_values, histology_of
 
 # Neoplasm, carcinoma and adenocarcinoma, to which coders fall back.
@@ -45,28 +45,30 @@ class CodeFeatures:
         self._classifier = classifier
         values = [(head, value) for head, its in enumerate(classifier.values) for value in its]
         self._columns = {pair: column for column, pair in enumerate(values)}
+        self._first_digits = np.array([int(histology[:3]) for histology in classifier.values[0]])
         self._uses: Counter[str] = Counter()
         for pair, uses in classifier.pairs.items():
             self._uses[histology_of(pair)] += uses
         self._described = Cache(self._describe, 20_000)
 
-    def rows(self, prediction: Prediction, codes: Sequence[str]) -> NDArray[np.float32]:
-        """A row of COLUMNS for each code."""
+    def rows(self, predictions: Predictions, owners: NDArray[np.intp], codes: Sequence[str]) -> NDArray[np.float32]:
+        """A row of COLUMNS for each code. Its owner is the row of the predictions that it is a candidate for."""
         packed = b"".join(map(self._described.__getitem__, codes))
         described, heads = np.frombuffer(packed, np.float32).reshape(len(codes), -1), len(HEADS)
         columns, first_digits, priors = described[:, :heads], described[:, heads, None], described[:, heads + 1 :]
-        scores = prediction.scores[:, columns.astype(np.intp)]  # [kind of score, code, head]
+        by_kind, best = predictions.scores.swapaxes(0, 1), predictions.best_columns[owners, :, 0]
+        scores = by_kind[:, owners[:, None], columns.astype(np.intp)]  # [kind of score, code, head]
         blocks = [
             # Only the code's own four parts: the histology already implies the group and the lineage.
             scores[0, :, :4].sum(1, keepdims=True),
             np.exp(scores[0]),
             *scores,
-            columns[:, :1] == prediction.best_columns[:, 0],
-            first_digits == int(prediction.histology[:3]),
-            np.full((len(codes), 1), prediction.margin),
+            columns[:, :1] == best,
+            first_digits == self._first_digits[best[:, :1]],
+            by_kind[1, owners[:, None], best[:, :1]],
             priors,
         ]
-        return np.hstack(blocks, dtype=np.float32)
+        return np.concatenate(blocks, axis=1, dtype=np.float32)
 
     def _describe(self, code: str) -> bytes:
         """The classifier's column for each head, the first three digits, and the "code." features.

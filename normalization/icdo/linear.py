@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from clintag.corpus.cache import Cache
+from clintag.corpus.cache import BatchCache
 from clintag.normalization.icdo.text_features import Feature, TextFeatures
 
 
@@ -27,7 +27,7 @@ class SparseWeights(NamedTuple):
 class LinearModel:
     def __init__(self, features: TextFeatures, weights: SparseWeights) -> None:
         self.features, self.weights = features, weights
-        self._cache: Cache[Feature, NDArray[np.float32]] = Cache(lambda one: self._contributions([one])[0], 10_000)
+        self._cache: BatchCache[Feature, NDArray[np.float32]] = BatchCache(10_000)
 
     def margins(self, texts: Sequence[str]) -> NDArray[np.float32]:
         """A row for each text. The model is linear, so a row is the sum of its features' cached contributions."""

@@ -22,7 +22,7 @@ _HYPHENATED = re.compile(r"\b([a-z]{3,}) - ([a-z]{3,})")
 
 class TextFeatures:
     def __init__(self, language: Language, constants: Constants) -> None:
-        self._language, self._constants = language, constants
+        self._stem, self._constants = Cache(language.stem, 50_000).__getitem__, constants
         self._stop_words = language.common - set(constants.negations)
         self._copies = dict(constants.copies)
         self._digits = _ROMAN | dict(constants.number_words)
@@ -39,7 +39,7 @@ class TextFeatures:
         """The distinct features of a surface form."""
         if "-" in text:
             text = self._lower_grade.sub(r"\1", text)
-        stem = self._language.stem
+        stem = self._stem
         words = [word for word in text.split() if word.isalnum()] or ["?"]
         content = [stem(word) for word in words if word not in self._stop_words]
         found = [("first", stem(words[0])), ("length", str(min(len(content), self._constants.longest_length)))]
@@ -61,7 +61,7 @@ class TextFeatures:
         return [crc32(f"{kind}{copy} {value}".encode()) for copy in range(self._copies.get(kind, 1))]
 
     def _hash_word(self, word: str) -> list[int]:
-        hashes = self.hashes(("stem", self._language.stem(word)))
+        hashes = self.hashes(("stem", self._stem(word)))
         marked = f"<{word}>"
         for size in self._constants.ngram_lengths:
             hashes += [crc32(marked[at : at + size].encode()) for at in range(len(marked) - size + 1)]

@@ -17,7 +17,7 @@ def generator():
 def features(generator, markup):
     """Of the first mention, by candidate and column."""
     extractor = RankerFeatures(generator)
-    codes, rows = extractor.matrix(make_queries([marked(markup)], generator.parts, generator.constants)[0][0])
+    (codes,), rows = extractor.matrices(make_queries([marked(markup)], generator.parts, generator.constants)[0][:1])
     return {code: dict(zip(extractor.columns, row, strict=True)) for code, row in zip(codes, rows, strict=True)}
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import torch
 
-from clintag.taggers.neural.inference.marginals import Marginals, allowed_transitions
+from clintag.taggers.neural.inference.marginals import Chain, allowed_transitions
 from clintag.taggers.neural.inference.packing import Packing
 from clintag.taggers.neural.network.linear_chain_crf import LinearChainCrf
 from clintag.taggers.spans import Span, encode, tag_names
@@ -47,14 +47,14 @@ def test_likelihood_and_marginals(length, bio):
     for path, chance in list(paths.items())[::3]:
         tags = torch.tensor([[[*path] + [0] * (5 - length), [0] * 5]])
         assert (-chain.loss(emissions, tags, mask)[0, 0]).exp().item() == pytest.approx(chance, rel=1e-3)
-    packing = Packing([np.arange(length), np.arange(5, 10)])
-    marginals = Marginals(
-        emissions.flatten(0, 2).numpy()[packing.rows], chain.all_transitions()[0].numpy(), packing, bio
-    )
-    by_token = dict(zip(packing.rows.tolist(), marginals.tags, strict=True))
+    # The shorter sentence lies first, and is read second.
+    inference = Chain(chain.all_transitions().numpy(), bio)
+    by_tag, onward = inference.marginals(emissions[:, mask].mT.numpy(), Packing(np.array([length, 5])))
+    by_token = by_tag[0].T
     for at, tag in product(range(length), range(len(NAMES))):
         assert by_token[at][tag] == pytest.approx(sum(p for path, p in paths.items() if path[at] == tag), abs=1e-5)
-    spans = marginals.spans(5, floor=1e-9)
+    places, (marginals,) = inference.spans(by_tag, onward, 5, floor=1e-9)
+    spans = dict(zip(map(tuple, places.T.tolist()), marginals, strict=True))
     by_ends = chain.marginals(emissions, mask)[0, 0]
     for start, width, label in product(range(length), range(5), range(2)):
         tags = tuple(encode([Span(0, width + 1, label)], width + 1))

@@ -26,7 +26,9 @@ from tests.taggers.test_cuda import needs_cuda
     ],
 )
 @torch.no_grad()
-def test_states_span_scores_and_probabilities_agree(width, reads_features, settings, device):
+def test_states_span_scores_and_probabilities_agree(width, reads_features, settings, device, monkeypatch):
+    monkeypatch.setattr("clintag.taggers.neural.inference.packing._LANES", 2)
+    monkeypatch.setattr("clintag.taggers.neural.inference.predictor._BATCH_TOKENS", 20)
     torch.manual_seed(0)
     random = np.random.default_rng(0)
     text = f"{NOTE} Es la pT3N0, la T3 de la {'esternocleido' * 3}. Sí"
@@ -54,8 +56,8 @@ def test_states_span_scores_and_probabilities_agree(width, reads_features, setti
     rows = (starts[layout.sentences] + layout.places) * layout.filled
     (batch,) = TokenTensors(table, torch.device(device)).batches(layout, rows, rows < 0)
     states = network.states(network.inputs(batch), batch.mask)
-    predictor, packing = network.predictor(), Packing(table.sentences)
-    found = predictor.states(table, packing)[packing.places_of(rows[rows > 0].cpu().numpy())]
+    predictor, packing = network.predictor(), Packing(np.diff(table.bounds))
+    found = predictor.states(table, slice(1, None), packing)[rows[rows > 0].cpu().numpy() - 1]
     assert found == pytest.approx(states[batch.mask].cpu().numpy(), abs=1e-5 if device == "cpu" else 2e-3)
     scores = network.span_scorer(states)[0, 0].cpu().numpy()
     assert predictor.span_scores(found[[0] * 4], found[:4], np.arange(4)) == pytest.approx(scores, abs=2e-3)

@@ -1,9 +1,9 @@
 """Documents as arrays: a row for each token."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import count, pairwise
+from itertools import accumulate, count, pairwise
 from operator import eq
 from typing import NamedTuple, Self
 
@@ -54,22 +54,30 @@ class InputVocabulary:
         features = Counter(feature for each in featurized for row in each.features for feature in row)
         return cls(_numbered(letters, first=_UNKNOWN_LETTER + 1), _numbered(features + Counter({_GLUED: 3}), first=1))
 
+    def spelled(self, words: Sequence[str]) -> RowNumbers:
+        """The rows of each word's letters, with padding around them."""
+        room, spellings = self.spelling_length - 2, np.full((len(words), self.spelling_length), PADDING)
+        for spelling, word in zip(spellings, words, strict=True):
+            kept = word if len(word) <= room else word[: room // 2] + word[-room // 2 :]
+            spelling[1 : 1 + len(kept)] = [self.letters.get(letter, _UNKNOWN_LETTER) for letter in kept]
+        return spellings
+
 
 class TokenTable:
     """A row for every token of some documents. Row 0 is padding."""
 
     def __init__(self, featurized: Sequence[Featurized], embedded: Embedded, vocabulary: InputVocabulary) -> None:
         self.tokens = tokens = Tokens.joined([Tokens([0], [0], [""], [""]), *(each.tokens for each in featurized)])
-        starts = np.cumsum([1, *(end - start for each in featurized for start, end in each.bounds)])
-        rows = np.arange(len(tokens))
-        self.sentences = [rows[start:end] for start, end in pairwise(starts.tolist())]
+        # The first row of each sentence, and the end of the last.
+        self.bounds = _array(accumulate((end - start for each in featurized for start, end in each.bounds), initial=1))
         # The document that each row belongs to.
         self.owners = np.repeat(np.arange(-1, len(featurized)), [1, *(len(each.tokens) for each in featurized)])
         self.vectors, self.vector_numbers = embedded.vectors, np.append(PADDING, embedded.numbers)
 
-        self._vocabulary = vocabulary
+        self.vocabulary = vocabulary
         examples = dict(zip(tokens.forms, tokens.words, strict=True))
-        self._words = list(examples.values())
+        # By the number of their form.
+        self.words = list(examples.values())
         self.forms = _array(map(dict(zip(examples, count())).__getitem__, tokens.forms))
         self.cases = _array(map(_case, examples))[self.forms]
 
@@ -79,29 +87,18 @@ class TokenTable:
             if row:
                 self.features[index, 1 : 1 + len(row)] = [vocabulary.features.get(feature, PADDING) for feature in row]
         # Only letters glued to digits count, as in "T3N0": spacing around punctuation varies with the typist.
-        plain = _array(map(str.isalnum, self._words))[self.forms]
+        plain = _array(map(str.isalnum, self.words))[self.forms]
         touching = _array(map(eq, tokens.ends, tokens.starts[1:]))
         self.features[1:, 0] = (touching & plain[:-1] & plain[1:]) * vocabulary.features[_GLUED]
-        self.features[starts[:-1], 0] = PADDING
-        self._spellings = np.full((len(examples), vocabulary.spelling_length), -1)
+        self.features[self.bounds[:-1], 0] = PADDING
+
+    @property
+    def sentences(self) -> list[RowNumbers]:
+        return [np.arange(start, end) for start, end in pairwise(self.bounds.tolist())]
 
     def spellings(self, forms: RowNumbers) -> RowNumbers:
-        """The letters of these forms, worked out when first asked for."""
-        if new := forms[self._spellings[forms, 0] < 0].tolist():
-            self._spellings[new] = _spelled([self._words[form] for form in new], self._vocabulary)
-        return self._spellings[forms]
-
-
-def by_length(lengths: Sequence[int], tokens: int) -> Iterator[list[int]]:
-    """Length bucketing: batches of at most `tokens` tokens, padding included."""
-    batch: list[int] = []
-    for index in sorted(range(len(lengths)), key=lengths.__getitem__):
-        if batch and (len(batch) + 1) * lengths[index] > tokens:
-            yield batch
-            batch = []
-        batch.append(index)
-    if batch:
-        yield batch
+        """The letters of these forms."""
+        return self.vocabulary.spelled([self.words[form] for form in forms])
 
 
 def _array(values: Iterable[int]) -> RowNumbers:
@@ -117,15 +114,3 @@ def _case(form: str) -> int:
     if not form[:1].isalpha():
         return PADDING if not form else NUMBER if form[0].isdigit() else PUNCTUATION
     return LOWER if form.islower() else CAPITALS if form.isupper() else TITLE if form.istitle() else MIXED
-
-
-def _spelled(words: Sequence[str], vocabulary: InputVocabulary) -> RowNumbers:
-    room = vocabulary.spelling_length - 2
-    kept = [word if len(word) <= room else word[: room // 2] + word[-room // 2 :] for word in words]
-    # numpy holds strings as code points, padded with zeros.
-    points = np.array(kept, f"U{room}").view(np.uint32).reshape(-1, room)
-    numbers = np.full(points.max() + 1, _UNKNOWN_LETTER)
-    numbers[0] = PADDING
-    for letter, number in vocabulary.letters.items():
-        numbers[ord(letter) : ord(letter) + 1] = number
-    return np.pad(numbers[points], ((0, 0), (1, 1)))

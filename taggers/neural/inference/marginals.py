@@ -1,13 +1,15 @@
 """The CRF layer at tagging time: the forward-backward algorithm gives the marginal of each tag and each span.
 
-Axes: N packed tokens, K tags. O stands before and after every sentence.
+Axes: L layers of tags, K tags, N tokens, S spans. O stands before and after every sentence.
 """
 
 import numpy as np
 from numpy.typing import NDArray
 
 from clintag.taggers.neural.inference.packing import Packing
-from clintag.taggers.spans import BEGIN, END, INSIDE, OUTSIDE, SINGLE, Span, tag_of
+from clintag.taggers.spans import BEGIN, END, INSIDE, OUTSIDE, SINGLE, tag_of
+
+Doubles = NDArray[np.float64]
 
 SCORE_RANGE = 100.0
 
@@ -29,57 +31,50 @@ def tied_tags(labels: int, bio: bool) -> list[int]:
     return [OUTSIDE, *(tag_of(place, label) for label in range(labels) for place in places)]
 
 
-class Marginals:
-    def __init__(self, emissions: NDArray[np.float32], transitions: NDArray[np.float32], packing: Packing, bio: bool):
-        labels = len(transitions) // 4
-        tied = tied_tags(labels, bio)
-        scores = emissions[:, tied].astype(np.float64)
-        weights = np.exp((scores - scores.max(1, keepdims=True)).clip(min=-SCORE_RANGE))
-        self._transitions = np.exp(transitions[np.ix_(tied, tied)].astype(np.float64)) * allowed_transitions(labels)
-        self._packing = packing
+class Chain:
+    """The transitions [L, K, K] of each layer of tags, as the weights that a path multiplies."""
 
-        # The forward variables (alpha), rescaled at each step.
-        before = np.empty_like(weights)
-        reaching = self._transitions[None, OUTSIDE]
-        for step in packing.steps:
-            before[step] = _normalized(reaching[: step.stop - step.start] * weights[step])
-            reaching = before[step] @ self._transitions
-        # The backward variables (beta) [N, K], without and with the token's own emission.
-        self._after, self._onward = np.tile(self._transitions[:, OUTSIDE], (len(weights), 1)), np.empty_like(weights)
-        later = weights[:0]
-        for step in reversed(packing.steps):
-            self._after[step][: len(later)] = later @ self._transitions.T
-            later = self._onward[step] = _normalized(weights[step] * self._after[step])
-        self.tags = _normalized(before * self._after)
+    def __init__(self, transitions: NDArray[np.float32], bio: bool) -> None:
+        self.labels = transitions.shape[1] // 4
+        self._tied = tied_tags(self.labels, bio)
+        scores = transitions[:, self._tied][:, :, self._tied].astype(np.float64)
+        self._transitions = np.exp(scores) * allowed_transitions(self.labels)
+        self._both_ways = np.array([self._transitions.mT, self._transitions])
 
-    def spans(self, widest: int, floor: float) -> dict[Span, float]:
-        """The spans, in rows of the token table, whose marginal probability is at least `floor`."""
-        places, labels = np.nonzero(self.tags[:, SINGLE::4] >= floor)
-        starts = self._packing.rows[places]
-        found = [(starts, starts + 1, labels, self.tags[places, 4 * labels + SINGLE])]
-        places, labels = np.nonzero(self.tags[:, BEGIN::4] >= floor)
-        tags = 4 * labels + BEGIN
-        still_open = self.tags[places, tags]
-        for width in range(2, widest + 1):
-            if not len(places):
-                break
-            # No mention is open on a sentence's last token, so each of these has a next one.
-            so_far, places = still_open / self._after[places, tags], self._packing.following[places]
-            closed, still_open = (
-                so_far * self._transitions[tags, 4 * labels + place] * self._onward[places, 4 * labels + place]
-                for place in (END, INSIDE)
-            )
-            ends = self._packing.rows[places] + 1
-            found.append((ends - width, ends, labels, closed))
-            places, labels, still_open = (each[still_open >= floor] for each in (places, labels, still_open))
-            tags = 4 * labels + INSIDE
-        *spans, probabilities = (np.concatenate(column) for column in zip(*found, strict=True))
-        likely = probabilities >= floor
-        return dict(
-            zip(map(Span, *(each[likely].tolist() for each in spans)), probabilities[likely].tolist(), strict=True)
+    def marginals(self, emissions: NDArray[np.float32], packing: Packing) -> tuple[Doubles, Doubles]:
+        """For emissions [L, K, N], each tag's marginal, and its backward variable with its own emission."""
+        scores = emissions[:, self._tied].astype(np.float64)
+        weights = np.exp(np.maximum(scores - scores.max(1, keepdims=True), -SCORE_RANGE))
+        # The forward variables (alpha) and the backward ones (beta) are one recursion, rescaled at each step.
+        packed = np.array([weights.take(order, axis=2) for order in packing.order])
+        ones = np.ones((1, len(self._tied)))
+        for steps in packing.runs:
+            reaching = self._both_ways[..., OUTSIDE, None]
+            for step in steps:
+                current = packed[..., step]
+                current *= reaching[..., : step.stop - step.start]
+                # A matrix product sums short columns quicker than `sum` does.
+                current /= ones @ current
+                reaching = self._both_ways @ current
+        before, onward = (each.take(turn, axis=2) for each, turn in zip(packed, packing.turn, strict=True))
+        tags = before / weights * onward
+        return tags / (ones @ tags), onward
+
+    def spans(self, tags: Doubles, onward: Doubles, widest: int, floor: float) -> tuple[NDArray[np.intp], Doubles]:
+        """The start, end and label [3, S] of the spans that reach `floor` in a layer, and their marginals [L, S]."""
+        singles, begins = tags[:, SINGLE::4], tags[:, BEGIN::4]
+        labels, starts = np.nonzero(np.maximum(singles, begins).max(0) >= floor)
+        own, ahead = 4 * labels[:, None], np.arange(1, widest)
+        # No mention is open after a sentence's last token, so what lies beyond it gets no probability.
+        places = np.minimum(starts[:, None] + ahead, tags.shape[2] - 1)
+        previous = own + np.where(ahead == 1, BEGIN, INSIDE)
+        ending, going_on = (
+            self._transitions[:, previous, own + place] * onward[:, own + place, places] for place in (END, INSIDE)
         )
-
-
-def _normalized(values: NDArray[np.float64]) -> NDArray[np.float64]:
-    # A matrix product sums short rows far quicker than `sum` does.
-    return values / (values @ np.ones((values.shape[1], 1)))
+        total = ending + going_on
+        # By width: the probability that a mention is open before a token, times that of its ending there.
+        still_open = np.concatenate([begins[:, labels, starts, None], going_on / total], axis=2).cumprod(2)
+        marginals = np.concatenate([singles[:, labels, starts, None], still_open[..., :-1] * ending / total], axis=2)
+        marginals[marginals < floor] = 0
+        at, widths = np.nonzero(marginals.any(0))
+        return np.array([starts[at], starts[at] + widths + 1, labels[at]]), marginals[:, at, widths]

@@ -1,10 +1,10 @@
 """The forward pass of a trained `BiLstmCrf` in numpy, so that tagging starts without torch.
 
-Axes: N packed tokens, D distinct inputs, H units.
+Axes: N tokens, D distinct inputs, H units.
 """
 
 from bisect import bisect_left
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
@@ -13,11 +13,15 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from clintag.corpus.cache import BatchCache
 from clintag.features.embeddings.vectors import Floats
-from clintag.taggers.neural.data.inputs import PADDING, RowNumbers, TokenTable, by_length
-from clintag.taggers.neural.inference.marginals import Marginals
-from clintag.taggers.neural.inference.packing import Packing
+from clintag.taggers.neural.data.inputs import PADDING, RowNumbers, TokenTable
+from clintag.taggers.neural.inference.marginals import Chain, Doubles
+from clintag.taggers.neural.inference.packing import DIRECTIONS, Packing
 from clintag.taggers.spans import Span
+
+# A `Span` as a plain tuple, which is quicker to make.
+Place = tuple[int, int, int]
 
 _BATCH_TOKENS = 30_000
 
@@ -45,78 +49,73 @@ class Predictor:
     stored: dict[str, NDArray[np.float16]]
     architecture: Architecture
 
-    def probabilities(self, table: TokenTable) -> dict[Span, float]:
+    def probabilities(self, table: TokenTable) -> dict[Place, float]:
         """The probability of each plausible mention, as a span of the table's rows."""
-        sentences = table.sentences
-        probabilities: dict[Span, float] = {}
-        for batch in by_length([len(sentence) for sentence in sentences], _BATCH_TOKENS):
-            packing = Packing([sentences[number] for number in batch])
-            probabilities |= self._probabilities(self.states(table, packing), packing)
+        probabilities: dict[Place, float] = {}
+        for bounds in _batches(table.bounds):
+            packing = Packing(bounds[1:] - bounds[:-1])
+            first = int(bounds[0])
+            probabilities |= self._probabilities(self.states(table, slice(first, bounds[-1]), packing), packing, first)
         return probabilities
 
-    def _probabilities(self, states: Floats, packing: Packing) -> dict[Span, float]:
-        transitions, bio = self._weights["crf.transitions"], self.architecture.scheme == "bio"
-        emissions = np.split(self._linear("emit", states), len(transitions), axis=1)
-        layers = [
-            Marginals(*layer, packing, bio).spans(self.architecture.widest_span, self.architecture.floor)
-            for layer in zip(emissions, transitions, strict=True)
-        ]
-        tagged = {span: max(layer.get(span, 0) for layer in layers) for span in layers[0] | layers[-1]}
-        if "span_scorer.width" not in self.stored:
-            return tagged
-        between = _between(layers[0], layers[-1], len(transitions[0]) // 4, self.architecture.nesting_threshold)
-        spans = list(tagged | between)
-        starts, ends, labels = np.array(spans, np.intp).reshape(-1, 3).T
-        firsts, lasts = states[packing.places_of(starts)], states[packing.places_of(ends - 1)]
-        scores = self.span_scores(firsts, lasts, ends - starts - 1)[np.arange(len(spans)), labels]
-        return {
-            span: max((tagged.get(span, 0) + score) / 2, between.get(span, 0) * score)
-            for span, score in zip(spans, ((np.tanh(scores / 2) + 1) / 2).tolist(), strict=True)
-        }
+    def _probabilities(self, states: Floats, packing: Packing, first_row: int) -> dict[Place, float]:
+        def in_rows(spans: RowNumbers) -> Iterator[Place]:
+            return zip(*(spans[:2] + first_row).tolist(), spans[2].tolist(), strict=True)
 
-    def states(self, table: TokenTable, packing: Packing) -> Floats:
-        inputs, input_at = self._distinct_inputs(table, packing.rows)
-        places = np.arange(len(input_at))
-        for forward, backward in self._lstms:
-            states = np.empty((len(places), 2, forward.units), np.float32)
-            forward.run(inputs, input_at, packing.steps, states[:, 0], places)
-            backward.run(inputs, input_at, packing.steps, states[:, 1], packing.mirror)
-            inputs, input_at = states.reshape(len(places), -1), places
+        architecture, chain = self.architecture, self._chain
+        emissions = self._linear("emit", states).T.reshape(-1, 4 * chain.labels + 1, len(states))
+        spans, layers = chain.spans(*chain.marginals(emissions, packing), architecture.widest_span, architecture.floor)
+        if "span_scorer.width" not in self.stored:
+            return dict(zip(in_rows(spans), layers.max(0).tolist(), strict=True))
+        found = dict(zip(in_rows(spans), ((layers.max(0) + self._scores(states, spans)) / 2).tolist(), strict=True))
+        if between := _between(spans, layers, chain.labels, architecture.nesting_threshold):
+            spans = np.array(list(between)).T
+            scores = self._scores(states, spans).tolist()
+            for span, bound, score in zip(in_rows(spans), between.values(), scores, strict=True):
+                found[span] = max(found.get(span, score / 2), bound * score)
+        return found
+
+    def _scores(self, states: Floats, spans: RowNumbers) -> Floats:
+        """The span classifier's probabilities."""
+        starts, ends, labels = spans
+        scores = self.span_scores(states[starts], states[ends - 1], ends - starts - 1)[np.arange(len(labels)), labels]
+        return (np.tanh(scores / 2) + 1) / 2
+
+    def states(self, table: TokenTable, rows: slice, packing: Packing) -> Floats:
+        inputs, input_at = self._distinct_inputs(table, rows)
+        for lstm in self._lstms:
+            inputs, input_at = lstm.states(inputs, input_at, packing), np.arange(len(input_at))
         return np.tanh(self._linear("hidden.0", inputs)) if "hidden.0.weight" in self.stored else inputs
 
     def span_scores(self, firsts: Floats, lasts: Floats, widths: RowNumbers) -> Floats:
-        units = self._weights["span_scorer.width"].shape[1]
-        ends = self._linear("span_scorer.ends", firsts)[:, :units] + self._linear("span_scorer.ends", lasts)[:, units:]
-        return self._linear("span_scorer.score", (ends + self._weights["span_scorer.width"][widths]).clip(min=0))
+        weights, by_width = self._weights["span_scorer.ends.weight"], self._weights["span_scorer.width"]
+        units, bias = by_width.shape[1], self._weights["span_scorer.ends.bias"]
+        ends = firsts @ weights[:units].T + lasts @ weights[units:].T + (bias[:units] + bias[units:])
+        return self._linear("span_scorer.score", np.maximum(ends + by_width[widths], 0))
 
-    def _distinct_inputs(self, table: TokenTable, rows: RowNumbers) -> tuple[Floats, RowNumbers]:
+    def _distinct_inputs(self, table: TokenTable, rows: slice) -> tuple[Floats, RowNumbers]:
         """Inputs [D, width], and which one [N] each row has. Four tokens in five repeat another."""
         features = table.features[rows, : None if self.architecture.reads_features else 1]
-        keys = np.column_stack([table.forms[rows], table.vector_numbers[rows], features]).astype(np.int32)
+        cases, numbers, forms = table.cases[rows], table.vector_numbers[rows], table.forms[rows]
+        keys = np.column_stack([forms, numbers, features]).astype(np.int32)
         _, examples, input_at = np.unique(keys.view(f"V{keys[0].nbytes}").ravel(), True, True)
-        rows = rows[examples]
-        vectors = table.vectors[table.vector_numbers[rows], : self.architecture.vectors].astype(np.float32)
+        vectors = table.vectors[numbers[examples], : self.architecture.vectors].astype(np.float32)
         parts = [
             self._linear("narrow", vectors) if "narrow.weight" in self.stored else vectors,
-            self._weights["case.weight"][table.cases[rows]],
+            self._weights["case.weight"][cases[examples]],
             self._weights["features.weight"][features[examples].T].sum(0),
         ]
         if "spelling.filters.weight" in self.stored:
-            parts.append(self._character_cnn(table.spellings(table.forms[rows])))
-        return np.hstack(parts), input_at
+            words = list(map(table.words.__getitem__, forms[examples].tolist()))
+            spelled = self._spelled.many(words, lambda new: self._character_cnn(table.vocabulary.spelled(new)))
+            parts.append(np.array(list(map(spelled.__getitem__, words))))
+        return np.concatenate(parts, axis=1), input_at
 
     def _character_cnn(self, spellings: RowNumbers) -> Floats:
-        letters, filters = self._weights["spelling.letters.weight"], self._weights["spelling.filters.weight"].T
-        lengths = np.count_nonzero(spellings, axis=1)
-        longest_first = np.argsort(-lengths)
-        window = len(filters) // letters.shape[1]
-        best = np.full((len(spellings), filters.shape[1]), -np.inf, np.float32)
-        for start in range(spellings.shape[1] - window + 1):
-            # Past a word's end, further windows hold only padding and cannot change its maximum.
-            words = longest_first[: np.count_nonzero(start <= lengths + 1)]
-            windows = letters.take(spellings[words, start : start + window], axis=0)
-            np.maximum(best[: len(words)], windows.reshape(-1, len(filters)) @ filters, out=best[: len(words)])
-        return best[longest_first.argsort()] + self._weights["spelling.filters.bias"]
+        """By lookup, since the last digit of a matrix product would depend on which other words are new."""
+        tables, starts = self._by_letter, spellings.shape[1] - len(self._by_letter) + 1
+        windows = sum(table.take(spellings.T[at : at + starts], axis=0) for at, table in enumerate(tables))
+        return np.max(windows, axis=0) + self._weights["spelling.filters.bias"]
 
     def _linear(self, name: str, inputs: Floats) -> Floats:
         return inputs @ self._weights[f"{name}.weight"].T + self._weights[f"{name}.bias"]
@@ -128,51 +127,87 @@ class Predictor:
         return weights
 
     @cached_property
-    def _lstms(self) -> list[tuple["_Lstm", "_Lstm"]]:
-        layers = (f"lstms.{layer}" for layer in range(self.architecture.lstm_layers))
-        return [(_Lstm(self._weights, f"{at}.onward"), _Lstm(self._weights, f"{at}.backward")) for at in layers]
+    def _by_letter(self) -> Floats:
+        """What each letter adds to each filter at each place of a window."""
+        letters, filters = self._weights["spelling.letters.weight"], self._weights["spelling.filters.weight"]
+        return letters @ filters.T.reshape(-1, letters.shape[1], len(filters))
+
+    @cached_property
+    def _spelled(self) -> BatchCache[str, Floats]:
+        return BatchCache(30_000)
+
+    @cached_property
+    def _chain(self) -> Chain:
+        return Chain(self._weights["crf.transitions"], self.architecture.scheme == "bio")
+
+    @cached_property
+    def _lstms(self) -> list["_BiLstm"]:
+        return [_BiLstm(self._weights, f"lstms.{layer}") for layer in range(self.architecture.lstm_layers)]
 
 
-def _between(
-    outermost: dict[Span, float], innermost: dict[Span, float], labels: int, threshold: float
-) -> dict[Span, float]:
+def _batches(bounds: RowNumbers) -> Iterator[RowNumbers]:
+    """The bounds of as many sentences at a time as memory should hold."""
+    while len(bounds) > 1:
+        last = max(int(bounds.searchsorted(bounds[0] + _BATCH_TOKENS)) - 1, 1)
+        yield bounds[: last + 1]
+        bounds = bounds[last:]
+
+
+def _between(spans: RowNumbers, layers: Doubles, labels: int, threshold: float) -> dict[Span, float]:
     """Spans that hold one likely mention and lie in another. Neither layer of tags can say they are mentions."""
-    inner = sorted(span for span, probability in innermost.items() if probability > threshold)
-    between = {}
-    for outer in (span for span, probability in outermost.items() if probability > threshold):
+    is_outer, is_inner = layers[0] > threshold, layers[-1] > threshold
+
+    def only(own: NDArray[np.bool_], other: NDArray[np.bool_], layer: Doubles) -> dict[Span, float]:
+        return dict(zip(map(Span, *spans[:, own & ~other].tolist()), layer[own & ~other].tolist(), strict=True))
+
+    if not (innermost := only(is_inner, is_outer, layers[-1])):
+        return {}
+    inner, between = sorted(innermost), {}
+    for outer, probability in only(is_outer, is_inner, layers[0]).items():
         for held in inner[bisect_left(inner, (outer.start,)) : bisect_left(inner, (outer.end,))]:
             for span in product(range(outer.start, held.start + 1), range(held.end, outer.end + 1), range(labels)):
                 if span[:2] not in (outer[:2], held[:2]):
-                    between[Span(*span)] = min(outermost[outer], innermost[held])
+                    between[Span(*span)] = min(probability, innermost[held])
     return between
 
 
-class _Lstm:
+class _BiLstm:
+    """Both directions advance in one loop.
+
+    Twice a sigmoid is 1 + tanh(x / 2), so one tanh serves all four gates. The states are kept at twice their size.
+    """
+
     def __init__(self, weights: Mapping[str, Floats], name: str) -> None:
-        def by_gate(matrix: Floats) -> Floats:
-            # A sigmoid is 1 / (1 + exp(-x)) and tanh is 2 / (1 + exp(-2x)) - 1, so one exp serves all four.
-            input_gate, forget_gate, cell_gate, output_gate = np.split(matrix.T, 4, axis=1)
-            return np.ascontiguousarray([-input_gate, -forget_gate, -2 * cell_gate, -output_gate])
+        def by_gate(part: str) -> Floats:
+            """[4 gates, 2 directions, width, H], with the cell gate last."""
+            both = np.array([weights[f"{name}.{way}.{part}_l0"] for way in ("onward", "backward")])
+            input_gate, forget_gate, cell_gate, output_gate = np.split(np.atleast_3d(both).mT, 4, axis=2)
+            return np.ascontiguousarray([input_gate / 2, forget_gate / 2, output_gate / 2, cell_gate])
 
-        self.from_input, self.from_state = (by_gate(weights[f"{name}.weight_{part}_l0"]) for part in ("ih", "hh"))
-        self.units = self.from_state.shape[1]
-        self.bias = by_gate((weights[f"{name}.bias_ih_l0"] + weights[f"{name}.bias_hh_l0"])[:, None])
+        self._from_input, self._from_state = by_gate("weight_ih"), by_gate("weight_hh") / 2
+        self._bias = by_gate("bias_ih") + by_gate("bias_hh")
 
-    @np.errstate(over="ignore")
-    def run(self, inputs: Floats, input_at: RowNumbers, steps: list[slice], out: Floats, order: RowNumbers) -> None:
-        """Read the places in this order, and write each one's state [N, H] into `out`."""
-        projected = inputs @ self.from_input  # [4, D, H]
-        projected += self.bias
-        state, cell = np.zeros((2, steps[0].stop, out.shape[1]), np.float32)
-        for step in steps:
-            places = order[step]
-            state, cell = state[: len(places)], cell[: len(places)]
-            gates = state @ self.from_state
-            gates += projected.take(input_at[places], axis=1)
-            np.exp(gates, out=gates)
-            gates += 1
-            # These are the reciprocals of the gates' sigmoids, hence the divisions.
-            input_gate, forget_gate, cell_gate, output_gate = gates
-            # `cell` holds -2 times the cell state, as the formula for tanh needs it.
-            cell = cell / forget_gate + (2 - 4 / cell_gate) / input_gate
-            out[places] = state = (2 / (1 + np.exp(cell)) - 1) / output_gate
+    def states(self, inputs: Floats, input_at: RowNumbers, packing: Packing) -> Floats:
+        """The state [N, 2H] of each place, from the inputs [D, width] and which one [N] each place has."""
+        units, one, half = self._bias.shape[-1], np.float32(1), np.float32(0.5)
+        projected = inputs @ self._from_input
+        projected += self._bias
+        projected, wanted = projected.reshape(4, -1, units), input_at[packing.order] + DIRECTIONS * len(inputs)
+        packed = np.empty((2, len(input_at), units), np.float32)
+        for steps in packing.runs:
+            state, cell = np.zeros((2, 2, steps[0].stop - steps[0].start, units), np.float32)
+            for step in steps:
+                gates = projected.take(wanted[:, step], axis=1)
+                if gates.shape[2] < cell.shape[1]:
+                    state, cell = state[:, : gates.shape[2]], cell[:, : gates.shape[2]]
+                gates += state @ self._from_state
+                np.tanh(gates, gates)
+                sigmoids = gates[:3]
+                sigmoids += one
+                cell = cell * gates[1]
+                cell += gates[0] * gates[3]
+                cell *= half
+                state = np.multiply(np.tanh(cell), gates[2], packed[:, step])
+        states = packed.reshape(-1, units).take((packing.turn + DIRECTIONS * len(input_at)).T, axis=0)
+        states *= half
+        return states.reshape(len(input_at), -1)
