@@ -99,6 +99,12 @@ class Mention(_Reviewable):
         return self.fragments[-1][1]
 
     @property
+    def status(self) -> dict[str, Any]:
+        """Those of `assertion`, `subject` and `historical` that are known, by name."""
+        fields = {"assertion": self.assertion, "subject": self.subject, "historical": self.historical}
+        return {name: value for name, value in fields.items() if value not in (None, "unknown")}
+
+    @property
     def best_codes(self) -> tuple[str, ...]:
         """What a benchmark is given: the best candidate, however unsure."""
         return (self.candidates[0].code,) if self.candidates else self.codes

@@ -12,6 +12,15 @@ from clintag.eval.outcomes import Outcome
 
 Mentions = Sequence[Mention]
 
+# What is scored of a mention's status, each with its field and value.
+STATUSES = {
+    "affirmed": ("assertion", "affirmed"),
+    "negated": ("assertion", "negated"),
+    "uncertain": ("assertion", "uncertain"),
+    "family": ("subject", "family"),
+    "historical": ("historical", True),
+}
+
 
 @dataclass(frozen=True)
 class Counts:
@@ -132,6 +141,21 @@ def mean_average_precision(outcomes: Sequence[Outcome], valid: Collection[str] |
     return fmean(precisions) if precisions else 0.0
 
 
+def status_counts(outcomes: Iterable[Outcome]) -> dict[str, Counts]:
+    """For each of STATUSES, over the mentions that were found exactly, where the gold and the system both state it."""
+    counts: dict[str, Counts] = defaultdict(Counts)
+    for outcome in outcomes:
+        given = outcome.predicted.mentions if outcome.tagged is None else outcome.tagged
+        found = {(mention.label, mention.fragments): mention for mention in given}
+        for gold in outcome.gold.mentions:
+            if (stated := gold.status) and (match := found.get((gold.label, gold.fragments))):
+                for name, (field, value) in STATUSES.items():
+                    if field in stated and field in match.status:
+                        is_gold, is_said = stated[field] == value, match.status[field] == value
+                        counts[name] += Counts(int(is_gold and is_said), int(is_said > is_gold), int(is_gold > is_said))
+    return {name: counts[name] for name in STATUSES if counts[name] != Counts()}
+
+
 def all_scores(outcomes: Sequence[Outcome], valid: Collection[str] | None = None) -> dict[str, Any]:
     """Every score that applies. The result quotes no text."""
     counts = {name: total(measure, outcomes) for name, measure in MEASURES.items()}
@@ -149,6 +173,8 @@ def all_scores(outcomes: Sequence[Outcome], valid: Collection[str] | None = None
                 scores["measures"][f"{name}_as_tagged"] = sum(as_tagged, Counts()).as_dict()
     if gold_codes:
         scores["map"] = mean_average_precision(outcomes, valid)
+    if statuses := status_counts(outcomes):
+        scores["assertion"] = {name: c.as_dict() for name, c in statuses.items()}
     by_label: dict[str, dict[str, Counts]] = defaultdict(lambda: defaultdict(Counts))
     for outcome in outcomes:
         sides = outcome.gold_mentions, outcome.predicted_mentions

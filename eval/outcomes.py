@@ -71,7 +71,8 @@ def _to_line(outcome: Outcome) -> dict[str, Any]:
 
 def _compact(mention: Mention) -> dict[str, Any]:
     record = to_record(mention)
-    return {key: record[key] for key in ("fragments", "text", "label", "confidence", "codes", "candidates")}
+    kept = ("fragments", "text", "label", "confidence", "codes", "candidates", *mention.status)
+    return {key: record[key] for key in kept}
 
 
 def _from_line(line: dict[str, Any]) -> Outcome:

@@ -31,4 +31,5 @@ Without = Annotated[list[str] | None, Option(help="A feature group to switch off
 Backoff = Annotated[bool, Option("--backoff", help="The CRF's run 2: words left outside get their dictionary label.")]
 Normalizer = Annotated[Literal["learned", "levenshtein", "none"] | None, Option(help="[default: learned]")]
 Cache = Annotated[Path | None, Option(help="A folder in which to keep embeddings between runs.")]
+Cues = Annotated[list[Path] | None, Option(help="A TOML file of further assertion cues. Repeatable.")]
 ModelFolder = Annotated[Path | None, Option("--model", help="A model's folder. [default: the shipped Spanish model]")]

@@ -30,6 +30,7 @@ def score(
     terminology: Annotated[
         list[Path] | None, Option(help="Codes outside it are dropped from rankings. Repeatable.")
     ] = None,
+    cues: o.Cues = None,
     label: o.Labels = None,
     code_notes: o.CodeNotes = None,
     notes: Annotated[Path | None, Option(help="The reports, for gold tumours that do not hold their texts.")] = None,
@@ -48,15 +49,16 @@ def score(
 
     if predicted and model:
         raise ClintagError("Both predictions and a model were given. Score one at a time.")
-    terminologies = tuple(terminology or ())
+    if predicted and cues:
+        raise ClintagError("--cues changes what a model says, not a file of predictions. Drop one of them.")
+    choice = ModelChoice(model or SHIPPED, tuple(terminology or ()), tuple(cues or ()), device, reportable=reportable)
     if not (notes or text_column or id_column or reportable or is_tumour_gold(Path(gold))):
-        _score_mentions(gold, Schema.of(label, code_notes), predicted, model, out, terminologies, device, data, force)
+        _score_mentions(gold, Schema.of(label, code_notes), predicted, choice, out, data, force)
     elif predicted:
         raise ClintagError(
             f"{predicted}: gold tumours score a model, not a file. If these are the reports, use --notes."
         )
     else:
-        choice = ModelChoice(model or SHIPPED, terminologies, device=device, reportable=reportable)
         _score_tumours(Path(gold), notes, Columns(text_column, id_column), choice, out, force)
 
 
@@ -71,7 +73,7 @@ def _score_tumours(
     if out:
         check_target(out, [gold, *filter(None, [notes]), choice.folder, *choice.files], force)
     reports = read_gold_tumours(gold, notes, columns)
-    model = load_model(choice.folder, choice.terminologies, device=choice.device, reportable=choice.reportable)
+    model = load_model(choice.folder, choice.terminologies, choice.cues, choice.device, reportable=choice.reportable)
     scores = validate(model, reports)
     if out:
         write_tumour_report(scores, out)
@@ -80,36 +82,29 @@ def _score_tumours(
 
 
 def _score_mentions(
-    gold: str,
-    schema: Schema,
-    predicted: Path | None,
-    model: Path | None,
-    out: Path | None,
-    terminologies: tuple[Path, ...],
-    device: str,
-    data: Path,
-    force: bool,
+    gold: str, schema: Schema, predicted: Path | None, choice: "ModelChoice", out: Path | None, data: Path, force: bool
 ) -> None:
     from clintag import scoring
     from clintag.corpus.datasets.catalog import corpus_files, schema_of
     from clintag.corpus.files import protect_inputs
     from clintag.eval.reports.folders import report_files, write_report
     from clintag.eval.reports.report import Report, check_report_target
-    from clintag.store import SHIPPED, load_model
+    from clintag.store import load_model
     from clintag.training.fitting import try_model
 
     if out:
-        system = corpus_files([str(predicted.absolute())], data, "dev") if predicted else [model or SHIPPED]
-        protect_inputs(report_files(out), [*corpus_files([gold], data, "dev"), *system, *terminologies])
+        system = corpus_files([str(predicted.absolute())], data, "dev") if predicted else [choice.folder]
+        protect_inputs(report_files(out), [*corpus_files([gold], data, "dev"), *system, *choice.files])
         check_report_target(out, "", force)
     schema = schema_of(gold, schema)
     documents = scoring.read_gold([gold], data, schema)
     if predicted:
         trial = scoring.match_predictions(documents, predicted, schema)
     else:
-        trial = scoring.within(schema, try_model(load_model(model or SHIPPED, device=device), documents))
-    about = {"name": (out or predicted or model or SHIPPED).resolve().name, "kind": "score", "corpora": [gold]}
-    report = Report.of(about, [trial], scoring.valid_codes(gold, data, terminologies))
+        model = load_model(choice.folder, cues=choice.cues, device=choice.device)
+        trial = scoring.within(schema, try_model(model, documents))
+    about = {"name": (out or predicted or choice.folder).resolve().name, "kind": "score", "corpora": [gold]}
+    report = Report.of(about, [trial], scoring.valid_codes(gold, data, choice.terminologies))
     if out:
         write_report(report, out)
     show_report(report, out)

@@ -36,7 +36,7 @@ def tag(
     keep: Annotated[list[str] | None, Option(help="A table column to carry into the output. Repeatable.")] = None,
     sheet: Annotated[str, Option(help="The sheet of a workbook that holds the notes.")] = "",
     terminology: o.Terminologies = None,
-    cues: Annotated[list[Path] | None, Option(help="A TOML file of further assertion cues. Repeatable.")] = None,
+    cues: o.Cues = None,
     reportable: Annotated[Path | None, Option(help="A TOML file of the tumours that your registry records.")] = None,
     any_language: Annotated[bool, Option("--any-language", help="Tag notes that look foreign too.")] = False,
     jobs: Annotated[int, Option(min=1, help="Cores to use.")] = 1,

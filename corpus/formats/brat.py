@@ -2,10 +2,11 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import takewhile
 from pathlib import Path
+from typing import Any
 
 from clintag.corpus.codes import is_standard, looks_like_code, split_codes
 from clintag.corpus.document import Document, Fragments, Mention
@@ -16,10 +17,13 @@ from clintag.corpus.formats.schema import ANNOTATOR_NOTES, DEFAULT_SCHEMA, Schem
 
 # The name under which N lines give a code.
 CODE_SOURCE = "Code"
+# The attributes that have a value. Each is a mention's field of that name in lower case.
+ATTRIBUTES = {"Assertion": ("affirmed", "negated", "uncertain"), "Subject": ("patient", "family")}
 
 _SPAN = re.compile(r"(T\S*)\s+(\S+) +(\d+ \d+(?:; ?\d+ \d+)*)(?:\s(.*))?")
 _NOTE = re.compile(r"#\S*\s+(\S+) (\S+)\s(.*)")
 _REFERENCE = re.compile(r"N\S*\s+\S+ (\S+) [^\s:]+:(\S+).*")
+_ATTRIBUTE = re.compile(r"[AM]\S*\s+(\S+) +(\S+)\s*(\S*)\s*")
 _OTHER_LINE = re.compile(r"[REAMN#*]\S*\s")
 _LINE_BREAK = re.compile(r"\s*[\r\n]\s*")
 _NOTE_FIELDS = re.compile(r"[;|,\t(]|: | [-–] ")
@@ -57,6 +61,7 @@ def _parse(path: Path, schema: Schema) -> tuple[dict[int, Mention], list[int]]:
     """The mentions by line, and the lines of the notes that give none of them a code."""
     spans: dict[str, tuple[int, Mention]] = {}
     codes: dict[str, list[str]] = defaultdict(list)
+    attributes: dict[str, dict[str, str]] = defaultdict(dict)
     notes: list[tuple[int, str, tuple[str, ...]]] = []
     for number, line in numbered_lines(read_text(path)):
         line = line.lstrip()
@@ -76,17 +81,31 @@ def _parse(path: Path, schema: Schema) -> tuple[dict[int, Mention], list[int]]:
                 notes.append((number, target, ()))
         elif reference := _REFERENCE.fullmatch(line):
             codes[reference[1]].append(reference[2])
+        elif attribute := _ATTRIBUTE.fullmatch(line):
+            attributes[attribute[2]][attribute[1]] = attribute[3]
         elif not _OTHER_LINE.match(line):
             raise ClintagError(
                 f"{path}:{number}: not a BRAT line. Write it as 'T1<tab>LABEL start end<tab>text', or remove it."
             )
     kept = {name: (number, mention) for name, (number, mention) in spans.items() if schema.keeps(mention.label)}
     mentions = {
-        number: replace(mention, codes=tuple(dict.fromkeys(codes[name]))) for name, (number, mention) in kept.items()
+        number: replace(mention, codes=tuple(dict.fromkeys(codes[name])), **_status(attributes[name]))
+        for name, (number, mention) in kept.items()
     }
     return mentions, [
         number for number, target, found in notes if target not in spans or (target in kept and not found)
     ]
+
+
+def _status(attributes: Mapping[str, str]) -> dict[str, Any]:
+    """Another scheme's values, such as i2b2's "present", are passed over."""
+    status: dict[str, Any] = {
+        name.lower(): value for name, value in attributes.items() if value in ATTRIBUTES.get(name, ())
+    }
+    # A flag that is missing means "no" only where the mention's assertion was annotated.
+    if "assertion" in status or "Historical" in attributes:
+        status["historical"] = "Historical" in attributes
+    return status
 
 
 def _codes_in(note: str) -> tuple[str, ...]:
@@ -131,7 +150,7 @@ def _place(stated: Mention, text: str, offsets: Sequence[int]) -> Mention | None
     if found[0].isspace() and not stated.text[0].isspace():
         return None
     mention = Mention.within(text, stated.label, _joined_across_lines(text, sorted(fragments)))
-    return replace(mention, codes=stated.codes)
+    return replace(stated, fragments=mention.fragments, text=mention.text)
 
 
 def _joined_across_lines(text: str, fragments: list[tuple[int, int]]) -> Fragments:
@@ -187,7 +206,7 @@ def _code_lines(number: int, mention: Mention) -> list[str]:
 
 def _attribute_lines(number: int, mention: Mention) -> list[str]:
     """Each of these attributes is declared in `brat_config`."""
-    values = {"Assertion": mention.assertion, "Subject": mention.subject}
+    values = {name: getattr(mention, name.lower()) for name in ATTRIBUTES}
     flags = {
         "Historical": mention.historical,
         "PositiveNodes": mention.positive_nodes,

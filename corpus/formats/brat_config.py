@@ -5,7 +5,7 @@ import re
 from collections.abc import Collection
 from itertools import cycle
 
-from clintag.corpus.formats.brat import CODE_SOURCE
+from clintag.corpus.formats.brat import ATTRIBUTES, CODE_SOURCE
 
 ANNOTATION, VISUAL, TOOLS = CONFIG_FILES = ("annotation.conf", "visual.conf", "tools.conf")
 
@@ -33,9 +33,7 @@ _ANNOTATION = """\
 [events]
 
 [attributes]
-Assertion\tArg:<ENTITY>, Value:affirmed|negated|uncertain
-Subject\tArg:<ENTITY>, Value:patient|family
-Historical\tArg:<ENTITY>
+{attributes}Historical\tArg:<ENTITY>
 PositiveNodes\tArg:<ENTITY>
 NeedsReview\tArg:<ENTITY>
 """
@@ -69,8 +67,10 @@ def format_config(labels: Collection[str], references: bool) -> dict[str, str]:
         )
     normalization = f"\t<NORM>:{CODE_SOURCE}" if references else ""
     colours = (f"{label}\tbgColor:{colour}\n" for label, colour in zip(valid, cycle(_COLOURS)))
+    entities = (f"{label}{normalization}\n" for label in valid)
+    attributes = (f"{name}\tArg:<ENTITY>, Value:{'|'.join(values)}\n" for name, values in ATTRIBUTES.items())
     files = {
-        ANNOTATION: _ANNOTATION.format(entities="".join(f"{label}{normalization}\n" for label in valid)),
+        ANNOTATION: _ANNOTATION.format(entities="".join(entities), attributes="".join(attributes)),
         VISUAL: _VISUAL.format(colours="".join(colours)),
     }
     if references:

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from statistics import fmean
 from typing import Any, NamedTuple
 
+from clintag.eval.metrics import STATUSES
 from clintag.eval.reports.report import MAIN_MEASURES, OVERALL, applies
 from clintag.eval.reports.splits import describe_split
 from clintag.eval.reports.verdicts import signed
@@ -66,7 +67,8 @@ def gold_size(counts: Mapping[str, float] | None) -> int:
 
 def headline_tables(comparison: Mapping[str, Any]) -> list[ResultTable]:
     systems, parts = comparison["systems"], comparison["parts"]
-    tables = [*(_scores(systems, part) for part in parts), _spread(systems), _coding(systems, parts), _cost(systems)]
+    tables = [*(_scores(systems, part) for part in parts), _spread(systems), _coding(systems, parts)]
+    tables += [_assertion(systems), _cost(systems)]
     return [table for table in tables if table.rows]
 
 
@@ -148,6 +150,17 @@ def _coding(systems: Systems, parts: Sequence[str]) -> ResultTable:
         if (coding := system["scores"][part]["coding"])
     ]
     return ResultTable("Codes for the gold mentions", ["Part", "System", *_CODING.values()], rows, names=2)
+
+
+def _assertion(systems: Systems) -> ResultTable:
+    rows = [
+        [status, system["name"], *map(figure, shares(counts)), *(str(counts[name]) for name in ("tp", "fp", "fn"))]
+        for status in STATUSES
+        for system in systems
+        if (counts := system["scores"][OVERALL].get("assertion", {}).get(status))
+    ]
+    header = ["Status", "System", "P", "R", "F1", "TP", "FP", "FN"]
+    return ResultTable("Assertion of the mentions that were found", header, rows, names=2)
 
 
 def _cost(systems: Systems) -> ResultTable:

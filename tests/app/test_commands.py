@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 import clintag
+from clintag.corpus.document import corpus_digest
 from tests.samples import NOTE, spans
 
 
@@ -82,7 +83,7 @@ def test_scoring_tagged_output_gives_the_training_report_again(cli, home, crf_mo
 
 def test_normalize_codes_given_mentions_and_scores_them(cli, home, crf_model):
     assert cli("normalize", home / "dev", "--model", crf_model, "--out", "n").status == 0
-    assert [d.mentions for d in clintag.read("n")] == [d.mentions for d in clintag.read(home / "dev")]
+    assert corpus_digest(clintag.read("n")) == corpus_digest(clintag.read(home / "dev"))
     assert summary("n")["scores"]["all"]["coding"]["accuracy"] == 1
     cli("normalize", home / "dev", "--model", crf_model, "--out", "n").refused("--force")
 
@@ -136,3 +137,25 @@ def test_annotations_beside_an_input_are_never_replaced(cli, home, crf_model):
 def test_ablate_drops_what_needs_the_dictionary_with_it(home, cli):
     Path("s.toml").write_text('[crf]\nfeatures = ["affix", "dictionary", "echoes"]\nbackoff = true\niterations = 5')
     assert "dictionary" in cli("ablate", home / "dev", "--preset", "s.toml", "--folds", 2, "--jobs", 1).out
+
+
+def test_assertions_corrected_in_brat_are_scored_and_cues_change_them(cli):
+    Path("notes").mkdir()
+    Path("notes/a.txt").write_text("Biopsia con melanoma. Madre con linfoma. Hay un carcinoma ductal.")
+    Path("notes/b.txt").write_text("Zeta de sarcoma de Ewing. No se ven metástasis.")
+    assert cli("tag", "notes", "--format", "brat", "--out", "review").status == 0
+    ann = Path("review/b.ann")
+    ann.write_text(ann.read_text("utf-8").replace("Assertion T1 affirmed", "Assertion T1 negated"), "utf-8")
+    Path("ours.toml").write_text('absence = ["zeta de"]')
+
+    def counts(*arguments):
+        assert "Assertion of the mentions" in cli("score", "review", *arguments, "--out", "r", "--force").out
+        scores = json.loads(Path("r/report.json").read_text())["scores"]["all"]["assertion"]
+        return {status: (its["tp"], its["fp"], its["fn"]) for status, its in scores.items()}
+
+    assert counts() == {"affirmed": (3, 1, 0), "negated": (1, 0, 1), "family": (1, 0, 0)}
+    assert counts("--cues", "ours.toml") == {"affirmed": (3, 0, 0), "negated": (2, 0, 0), "family": (1, 0, 0)}
+    assert counts("review")["negated"] == (2, 0, 0)
+    last = json.loads(Path("r/predictions.jsonl").read_text("utf-8").splitlines()[-1])
+    assert [mention["assertion"] for mention in last["gold"]] == ["negated", "negated"]
+    cli("score", "review", "review", "--cues", "ours.toml").refused("--cues")

@@ -151,3 +151,19 @@ def test_candidates_are_shown_for_review_and_never_read_back(tmp_path, caplog, c
     assert "\tCandidates T1\t9590/3 (0.50); 9591/3 (0.25)\n" in ann
     assert read(tmp_path, "linfoma", ann).mentions[0].codes == codes
     assert not caplog.text
+
+
+@pytest.mark.parametrize(
+    ("attributes", "status"),
+    [
+        ([], {}),
+        (["Assertion T1 negated"], {"assertion": "negated", "historical": False}),
+        (["Subject T1 family", "Historical T1", "NeedsReview T1"], {"subject": "family", "historical": True}),
+        (["Assertion T1 present", "Subject T1", "Assertion E1 negated"], {}),
+    ],
+)
+def test_a_mentions_status_is_read_from_its_attributes(tmp_path, attributes, status):
+    ann = "".join(f"A{n}\t{each}\n" for n, each in enumerate(attributes)) + "T1\tDISO 7 12\tœdème\n"
+    document = read(tmp_path, ann=ann)
+    assert document.mentions[0].status == status
+    assert read(tmp_path, ann=format_annotations(document)) == document
