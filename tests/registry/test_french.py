@@ -65,6 +65,11 @@ def test_a_lump_is_no_cancer_whatever_the_corpus_codes(model, lump):
     assert document.reportable == "no"
 
 
+@pytest.mark.parametrize("spread", ["lésions à distance", "lésion secondaire", "progression de la maladie", "pT2 N1"])
+def test_words_of_spread_are_more_than_a_lump(spread):
+    assert not Vocabulary.for_language("fr").is_lump(spread)
+
+
 def test_a_cancer_whose_code_the_terminology_lacks_is_kept_for_review(model):
     limited = replace(model, terminology=[Term("Adénocarcinome", "", ("8140/3",))])
     (tumour,) = limited.tag("Côlon : adénocarcinome mucineux.").tumours
