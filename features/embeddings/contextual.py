@@ -19,7 +19,7 @@ from torch import Tensor, nn
 from clintag.corpus.document import digest
 from clintag.corpus.files import read_json, replacing, write_json
 from clintag.corpus.text.tokens import Token, tokenize
-from clintag.features.devices import resolve_device
+from clintag.features.devices import mixed_precision, resolve_device
 from clintag.features.embeddings.vectors import Floats, standardized
 
 if TYPE_CHECKING:
@@ -150,9 +150,10 @@ def _train(models: nn.ModuleList, texts: tuple[Tensor, Tensor], characters: int,
         for direction, (model, text) in enumerate(zip(models, texts, strict=True)):
             assert isinstance(model, _LanguageModel)
             letters = text[(places + step * _BPTT_LENGTH) % size]
-            states, (hidden, cell) = model.lstm(model.letters(letters[:, :-1]), memories[direction])
+            with mixed_precision(device):
+                states, (hidden, cell) = model.lstm(model.letters(letters[:, :-1]), memories[direction])
+                loss = nn.functional.cross_entropy(model.next_letter(states).flatten(0, 1), letters[:, 1:].flatten())
             memories[direction] = hidden.detach(), cell.detach()
-            loss = nn.functional.cross_entropy(model.next_letter(states).flatten(0, 1), letters[:, 1:].flatten())
             loss.backward()
         nn.utils.clip_grad_norm_(models.parameters(), 0.5)
         optimizer.step()
