@@ -82,7 +82,7 @@ def _by_command(format: str, texts: list[str]) -> float:
         with (_FOLDER / "notes.csv").open("w", encoding="utf-8", newline="") as file:
             csv.writer(file).writerows([("id", "text"), *enumerate(notes)])
         out = () if format == "table" else ("--out", _FOLDER / "out")
-        return measured("clintag", "tag", _FOLDER / "notes.csv", "--format", format, *out).cpu_seconds
+        return measured("clintag", "tag", _FOLDER / "notes.csv", "--jobs", 1, "--format", format, *out).cpu_seconds
 
     return seconds(texts) - seconds(["Carcinoma de mama."])
 

@@ -16,6 +16,7 @@ REPORTS = Path("reports/benchmark")
 MODELS = Path("models/benchmark")
 # Of the plain CRF script's ten.
 TIMED_FOLDS = 2
+_UNUSUAL_SETTINGS = ("_NUM_THREADS", "PYTHONDONTWRITEBYTECODE", "PYTHONUNBUFFERED")
 
 # A process starts with its parent's peak memory as its own, so a small one stands between.
 _WATCHER = """
@@ -36,9 +37,9 @@ class Measure(NamedTuple):
 
 
 def measured(module: str, *arguments: object, python: str = sys.executable, folder: Path | None = None) -> Measure:
-    """Run a module in a process of its own. As for most users, nothing limits its threads from outside."""
+    """Run a module in a process of its own. As for most users, nothing limits its threads or bytecode from outside."""
     command = [sys.executable, "-S", "-c", _WATCHER, python, "-m", module, *map(str, arguments)]
-    environment = {name: value for name, value in os.environ.items() if not name.endswith("_NUM_THREADS")}
+    environment = {name: value for name, value in os.environ.items() if not name.endswith(_UNUSUAL_SETTINGS)}
     output, seconds, cpu, kilobytes = subprocess.check_output(command, env=environment, cwd=folder).rsplit(b" ", 3)
     return Measure(float(seconds), int(kilobytes) / 1024, output.strip().rpartition(b"\n")[2], float(cpu))
 

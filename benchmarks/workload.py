@@ -57,7 +57,7 @@ def patients(runs: Runs, sizes: Sequence[int] = (100_000, 1_000_000)) -> Iterato
         source, out = folder / "reports.parquet", folder / "tumours.parquet"
         parquet.write_table(pyarrow.table(reports), source)
         columns = ("--patient-column", "patient", "--date-column", "date")
-        seconds, megabytes, *_ = measured("clintag", "tag", source, *columns, "--out", out, "--force")
+        seconds, megabytes, *_ = measured("clintag", "tag", source, *columns, "--jobs", 1, "--out", out, "--force")
         counts = (size, people, parquet.read_metadata(out).num_rows)
         rows.append([*(f"{count:,}" for count in counts), f"{seconds:.0f}", f"{megabytes:.0f}"])
     yield ResultTable("One-line reports in random order", ["Reports", "Patients", "Rows", "Seconds", "Peak MB"], rows)

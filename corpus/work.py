@@ -1,5 +1,7 @@
 """What a long run holds while it lasts: a work folder that no other run may use, and its worker processes."""
 
+import atexit
+import gc
 import os
 import signal
 import threading
@@ -12,6 +14,8 @@ from clintag.corpus.errors import ClintagError
 from clintag.corpus.files import OWNER_ONLY
 
 LOCK = ".lock"
+
+_OBJECTS_BETWEEN_COLLECTIONS = 500_000
 
 
 def work_folder(out: Path) -> Path:
@@ -44,6 +48,12 @@ def locked(folder: Path, wait: bool = False) -> Iterator[Path]:
         lock.release()
         with suppress(OSError):
             folder.rmdir()
+
+
+def collect_seldom() -> None:
+    """Only for a process of clintag's own. The search for cycles takes a tenth of tagging's time, and finds few."""
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)
 
 
 @contextmanager

@@ -19,7 +19,7 @@ from clintag.render.records import as_document
 from clintag.render.review.page import review_page
 from clintag.render.review.sheet import PageLayout
 from clintag.render.rows import Layout, Per, column_types, table_rows
-from clintag.render.terminal import output_console, standard_output
+from clintag.render.terminal import standard_output
 
 Format = Literal["table", "jsonl", "csv", "tsv", "xlsx", "parquet", "html", "brat", "cantemist"]
 
@@ -142,9 +142,9 @@ class Output:
         file: TextIO,
     ) -> None:
         if self.format == "table":
-            console, show = output_console(), print_patient if self.layout == "patient" else print_note
+            show = print_patient if self.layout == "patient" else print_note
             for record in records:
-                show(record, console)
+                show(record)
         elif self.format == "jsonl":
             for record in records:
                 file.write(json.dumps({k: v for k, v in record.items() if k != "origin"}, ensure_ascii=False) + "\n")

@@ -7,15 +7,12 @@ import sys
 import warnings
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import cache
 from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
-
-from rich.console import Console
-from rich.progress import MofNCompleteColumn, Progress
 
 from clintag.batch.journal import Journal
 from clintag.batch.outputs import Output
@@ -27,7 +24,7 @@ from clintag.corpus.formats.notes import NO_MEMORY, Columns, Note, find_inputs, 
 from clintag.corpus.formats.reading import STDIN, batched_by_size
 from clintag.corpus.formats.records import Record
 from clintag.corpus.formats.tables.header import is_key
-from clintag.corpus.work import locked, reporting_killed_workers, tied_workers, work_folder
+from clintag.corpus.work import collect_seldom, locked, reporting_killed_workers, tied_workers, work_folder
 from clintag.pipeline import BATCH_CHARACTERS, Model
 from clintag.render.records import require_tumours, tag_notes
 from clintag.render.rows import OF_TUMOURS
@@ -35,6 +32,10 @@ from clintag.render.terminal import inert
 from clintag.store import load_model, model_name, read_manifest
 
 _JOURNAL_FORMAT = "3"
+# Where --jobs is not given. Workers take a second or two to start, and each holds the model and the terminology.
+_BATCHES_BEFORE_WORKERS = 20
+_MOST_WORKERS = 8
+_MOST_BYTES_A_WORKER = 50_000_000
 
 log = logging.getLogger(__name__)
 
@@ -67,7 +68,9 @@ class RunCounts(NamedTuple):
     reportable: Counter[str]
 
 
-def tag_inputs(inputs: Sequence[Path], columns: Columns, choice: ModelChoice, output: Output, jobs: int) -> RunCounts:
+def tag_inputs(
+    inputs: Sequence[Path], columns: Columns, choice: ModelChoice, output: Output, jobs: int | None
+) -> RunCounts:
     """Tag and write."""
     files = find_inputs(inputs)
     if columns != Columns() and not all(map(is_table, files.values())):
@@ -104,10 +107,9 @@ def tag_inputs(inputs: Sequence[Path], columns: Columns, choice: ModelChoice, ou
             if journal.batches:
                 log.info("Resuming an unfinished run")
             total = None if any(map(is_table, files.values())) else len(files)
-            with _progress() as progress:
-                tagged = _tagged(islice(batches, journal.batches, None), choice, output.needs_text, jobs)
-                records = tally.records(journal.continued(tagged))
-                write(progress.track(records, total, description="Notes"), folder)
+            tagged = _tagged(islice(batches, journal.batches, None), choice, output.needs_text, jobs)
+            with _progress(tally.records(journal.continued(tagged)), total) as records:
+                write(records, folder)
         except ClintagError:
             if not journal.batches:
                 journal.remove()
@@ -125,7 +127,13 @@ def _batches(files: dict[str, Path], columns: Columns, skipped: Counter[str]) ->
     return chain([first], batches)
 
 
-def _tagged(batches: Iterable[list[Note]], choice: ModelChoice, with_text: bool, jobs: int) -> Iterator[bytes]:
+def _tagged(batches: Iterator[list[Note]], choice: ModelChoice, with_text: bool, jobs: int | None) -> Iterator[bytes]:
+    if jobs is None:
+        # The size of a table or a stream is not known beforehand, so the run starts on one core.
+        yield from _tagged(islice(batches, _BATCHES_BEFORE_WORKERS), choice, with_text, 1)
+        if following := next(batches, None):
+            yield from _tagged(chain([following], batches), choice, with_text, _default_jobs(choice))
+        return
     if jobs == 1:
         yield from (_tag_batch(choice, batch, with_text) for batch in batches)
         return
@@ -137,6 +145,13 @@ def _tagged(batches: Iterable[list[Note]], choice: ModelChoice, with_text: bool,
         pool = Parallel(jobs, return_as="generator", batch_size=1, max_nbytes=None)
     with reporting_killed_workers():
         yield from pool(delayed(_tag_batch)(choice, batch, with_text) for batch in batches)
+
+
+def _default_jobs(choice: ModelChoice) -> int:
+    from joblib import cpu_count
+
+    files = (file for path in (choice.folder, *choice.files) for file in (path, *path.rglob("*")))
+    return min(cpu_count(), _MOST_WORKERS) if sum(file.stat().st_size for file in files) < _MOST_BYTES_A_WORKER else 1
 
 
 def _tag_batch(choice: ModelChoice, notes: list[Note], with_text: bool) -> bytes:
@@ -158,6 +173,7 @@ def _records(model: Model, notes: list[Note], with_text: bool) -> list[Record]:
 def _loaded(choice: ModelChoice) -> Model:
     # A job is one core, which also keeps every digit the same for any number of jobs.
     os.environ["OMP_NUM_THREADS"] = "1"
+    collect_seldom()
     return load_model(
         choice.folder, choice.terminologies, choice.cues, choice.device, choice.any_language, choice.reportable
     )
@@ -217,6 +233,14 @@ def _stamp(path: Path) -> tuple[object, ...]:
     return str(path.absolute()), status.st_size, status.st_mtime_ns
 
 
-def _progress() -> Progress:
+@contextmanager
+def _progress(records: Iterable[Record], total: int | None) -> Iterator[Iterable[Record]]:
+    if not sys.stderr.isatty():
+        yield records
+        return
+    from rich.console import Console
+    from rich.progress import MofNCompleteColumn, Progress
+
     columns = (*Progress.get_default_columns(), MofNCompleteColumn())
-    return Progress(*columns, console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty())
+    with Progress(*columns, console=Console(stderr=True), transient=True) as progress:
+        yield progress.track(records, total, description="Notes")

@@ -11,7 +11,7 @@ from typer import Argument, Option
 from clintag.cli import options as o
 from clintag.corpus.errors import ClintagError
 from clintag.corpus.formats.schema import Schema
-from clintag.render.terminal import inert, output_console, print_table
+from clintag.render.terminal import inert, print_table
 
 if TYPE_CHECKING:
     from clintag.batch.run import ModelChoice
@@ -154,4 +154,4 @@ def show_report(report: "Report", folder: Path | None) -> None:
 
 def show_tables(tables: Iterable["ResultTable"]) -> None:
     for table in tables:
-        print_table(table, output_console())
+        print_table(table)

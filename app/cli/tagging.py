@@ -12,6 +12,7 @@ from clintag.cli.reports import show_report
 from clintag.corpus import extras
 from clintag.corpus.errors import ClintagError
 from clintag.corpus.formats.schema import Schema
+from clintag.corpus.work import collect_seldom
 
 log = logging.getLogger(__name__)
 
@@ -39,12 +40,13 @@ def tag(
     cues: o.Cues = None,
     reportable: Annotated[Path | None, Option(help="A TOML file of the tumours that your registry records.")] = None,
     any_language: Annotated[bool, Option("--any-language", help="Tag notes that look foreign too.")] = False,
-    jobs: Annotated[int, Option(min=1, help="Cores to use.")] = 1,
+    jobs: Annotated[int | None, Option(min=1, help="Cores to use. [default: 1; for a large input, up to 8]")] = None,
     device: o.Device = "auto",
     data: o.Data = o.DEFAULT_DATA,
     force: o.Force = False,
 ) -> None:
     """Find each note's tumours and mentions, code them, and say whether it is reportable."""
+    collect_seldom()
     from clintag.batch.outputs import Output
     from clintag.batch.run import ModelChoice, tag_inputs
     from clintag.corpus.formats.notes import Columns

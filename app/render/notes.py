@@ -1,52 +1,44 @@
 """A tagged note, or a patient, for people: on the terminal and in a notebook."""
 
 import re
-from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
-
-from rich.console import Console
 
 from clintag.corpus.document import Document, Mention
 from clintag.corpus.formats.records import Record
 from clintag.eval.reports.tables import ResultTable
 from clintag.render.records import as_document, as_record
-from clintag.render.terminal import inert, print_table
+from clintag.render.terminal import print_lines, print_table
 from clintag.render.tumours import evidence_table, filled_table, tumour_lines, tumour_table
 
 _APART = {"uncertain": "Uncertain", "negated": "Negated", "family": "Relatives", "unknown": "Assertion unknown"}
 _NOTHING = {"empty": "The note is empty, so it has no mentions.", "no mentions": "No mentions."}
 
 
-def print_note(record: Record, console: Console) -> None:
+def print_note(record: Record) -> None:
     if record["error"]:
         return
     if not record["mentions"] and record["reportable"] in ("", "no"):
-        _print_lines([f"{record['id']}: {line}" for line in summary_lines(record)], console)
+        print_lines([f"{record['id']}: {line}" for line in summary_lines(record)])
         return
     mentions = mention_table(record)
     if record["reportable"]:
-        _print_tumours(record, record["id"], console)
+        _print_tumours(record, record["id"])
     else:
         mentions = mentions._replace(title=record["id"])
     if mentions.rows:
-        print_table(mentions, console, ["dim" if _is_set_apart(mention) else "" for mention in record["mentions"]])
-    _print_lines(summary_lines(record), console)
+        print_table(mentions, {row for row, mention in enumerate(record["mentions"]) if _is_set_apart(mention)})
+    print_lines(summary_lines(record))
 
 
-def print_patient(record: Record, console: Console) -> None:
-    _print_tumours(record, patient_title(record), console)
-    _print_lines(_patient_lines(record), console)
+def print_patient(record: Record) -> None:
+    _print_tumours(record, patient_title(record))
+    print_lines(_patient_lines(record))
 
 
-def _print_tumours(record: Record, title: str, console: Console) -> None:
-    print_table(tumour_table(record)._replace(title=title), console)
-    _print_lines(tumour_lines(record), console)
-
-
-def _print_lines(lines: Iterable[str], console: Console) -> None:
-    for line in lines:
-        console.print(inert(line), markup=False)
+def _print_tumours(record: Record, title: str) -> None:
+    print_table(tumour_table(record)._replace(title=title))
+    print_lines(tumour_lines(record))
 
 
 @dataclass(frozen=True)

@@ -186,6 +186,17 @@ def test_two_jobs_give_the_same_file(tag, many):
     assert Path("two.csv").read_bytes() == many
 
 
+@pytest.mark.parametrize(("batches", "most_bytes", "pools"), [(99, 10**9, 0), (1, 10**9, 1), (1, 1000, 0)])
+def test_only_a_large_input_and_a_small_model_start_workers(tag, many, monkeypatch, batches, most_bytes, pools):
+    tied_workers, started = run.tied_workers, []
+    monkeypatch.setattr(run, "tied_workers", lambda: started.append(1) or tied_workers())
+    monkeypatch.setattr(run, "_BATCHES_BEFORE_WORKERS", batches)
+    monkeypatch.setattr(run, "_MOST_BYTES_A_WORKER", most_bytes)
+    monkeypatch.setattr("joblib.cpu_count", lambda: 2)
+    tag("many.jsonl", "--out", "default.csv")
+    assert (len(started), Path("default.csv").read_bytes()) == (pools, many)
+
+
 def test_an_output_that_fails_midway_gives_one_line(tmp_path):
     with (tmp_path / "notes.jsonl").open("w") as file:
         for number in range(12):
