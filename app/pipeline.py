@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 from clintag import arguments
 from clintag.assertion.asserter import Asserter
@@ -27,7 +27,11 @@ from clintag.taggers.gazetteer import Gazetteer
 from clintag.taggers.protocol import Tagger
 
 BATCH_CHARACTERS = 300_000
+# A shorter note counts as this long. The objects of many notes at once would outlive the garbage collector's quick
+# passes, and set off its full ones.
+_LEAST_CHARACTERS = 2000
 
+T = TypeVar("T")
 Stage = Callable[[Sequence[Document]], list[Document]]
 
 
@@ -121,7 +125,7 @@ class Model:
 
     def _piped(self, texts: Iterable[object]) -> Iterator[Document]:
         documents = (_as_document(str(number), text) for number, text in enumerate(texts, 1))
-        for batch in batched_by_size(documents, lambda document: len(document.text), BATCH_CHARACTERS):
+        for batch in batched(documents, lambda document: document.text):
             for document in self.annotate(batch):
                 if document.error:
                     raise ClintagError(f"Text {document.id}: {document.error}")
@@ -169,6 +173,11 @@ class Model:
         given = descriptions(self.terminology)
         own = [Term(text, "", (code,)) for code, text in self.descriptions.items() if code not in given]
         return Vocabulary.for_language(self.language.code, [*self.terminology, *own])
+
+
+def batched(notes: Iterable[T], text_of: Callable[[T], str]) -> Iterator[list[T]]:
+    """As many at a time as `Model.annotate` is quickest on."""
+    return batched_by_size(notes, lambda note: max(len(text_of(note)), _LEAST_CHARACTERS), BATCH_CHARACTERS)
 
 
 def _run(stages: Sequence[Stage], documents: Sequence[Document]) -> list[Document]:

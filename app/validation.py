@@ -10,10 +10,9 @@ from clintag.corpus.errors import ClintagError
 from clintag.corpus.files import protect_inputs
 from clintag.corpus.formats.folders import refuse_overwrite
 from clintag.corpus.formats.gold_tumours import GoldReport
-from clintag.corpus.formats.reading import batched_by_size
 from clintag.eval.reports.tumours import tumour_report_files
 from clintag.eval.tumours import TumourScores, score_tumours, scored_patients
-from clintag.pipeline import BATCH_CHARACTERS, Model
+from clintag.pipeline import Model, batched
 from clintag.registry.patients import DatedReport, merge
 
 log = logging.getLogger(__name__)
@@ -43,7 +42,7 @@ def check_target(folder: Path, inputs: Sequence[Path], force: bool) -> None:
 
 def _predicted(model: Model, gold: Sequence[GoldReport]) -> list[Document]:
     """A report that cannot be tagged is left to a person, so it counts as `check`."""
-    batches = batched_by_size((Document(r.id, r.text) for r in gold), lambda d: len(d.text), BATCH_CHARACTERS)
+    batches = batched((Document(r.id, r.text) for r in gold), lambda document: document.text)
     documents = [replace(found, view=None) for batch in batches for found in model.annotate(batch)]
     failed = [document for document in documents if document.error]
     if len(failed) == len(documents):

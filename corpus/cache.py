@@ -9,42 +9,38 @@ V = TypeVar("V")
 _BATCH = 64
 
 
-class _Bounded(dict[K, V]):
-    """It starts afresh when it is full."""
-
-    def __init__(self, size: int) -> None:
-        self._size = size
-
-    def _make_room(self) -> None:
-        if len(self) > self._size:
-            self.clear()
-
-
-class Cache(_Bounded[K, V]):
-    """A function's results by argument, as in `Cache(fold)[word]`.
+class Cache(dict[K, V]):
+    """A function's results by argument, as in `Cache(fold)[word]`. It starts afresh when it is full.
 
     It is a dictionary, since on the hot path that is twice as quick as `functools.lru_cache`.
     """
+
+    __slots__ = ("_function", "_size")
 
     def __init__(self, function: Callable[[K], V], size: int = 100_000) -> None:
         self._function, self._size = function, size
 
     def __missing__(self, key: K) -> V:
         value = self._function(key)
-        self._make_room()
+        if len(self) > self._size:
+            self.clear()
         self[key] = value
         return value
 
 
-class BatchCache(_Bounded[K, V]):
-    """The results of a function that is quicker on many keys at once."""
+class BatchCache(dict[K, V]):
+    """As `Cache`, for a function that is quicker on many keys at once."""
+
+    def __init__(self, size: int) -> None:
+        self._size = size
 
     def many(self, keys: Iterable[K], function: Callable[[Sequence[K]], Iterable[V]]) -> dict[K, V]:
         """The results for these keys, of which the function works out the missing ones."""
         found: dict[K, Any] = {key: self.get(key) for key in keys}
         if missing := [key for key, value in found.items() if value is None]:
             new = in_batches(function, missing)
-            self._make_room()
+            if len(self) > self._size:
+                self.clear()
             self.update(new)
             found.update(new)
         return found

@@ -35,10 +35,10 @@ class NormalizerByLabel(Normalizer):
     def for_label(self, label: str) -> Normalizer | None:
         return self._by_label.get(label)
 
-    def rank(self, documents: Sequence[Document]) -> list[Rankings]:
+    def rank(self, documents: Sequence[Document], settled: Container[str] = ()) -> list[Rankings]:
         ranked = {}
         for labels, member in self.members.items():
-            rankings = (ranking for its in member.rank(_with_only(labels, documents)) for ranking in its)
+            rankings = (ranking for its in member.rank(_with_only(labels, documents), settled) for ranking in its)
             ranked.update(dict.fromkeys(labels, rankings))
         return [[next(ranked[m.label]) if m.label in ranked else [] for m in d.mentions] for d in documents]
 

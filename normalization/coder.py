@@ -6,6 +6,7 @@ Every correction moves probability from one candidate to another, so a code alwa
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from typing import NamedTuple
 
 from clintag.corpus.cache import Cache
@@ -63,7 +64,14 @@ class Coder:
             document.changed(mentions=tuple(map(_written_out, document.mentions, its)))
             for document, its in zip(documents, read, strict=True)
         ]
-        return list(map(self._coded, documents, read, self.normalizer.rankings(in_full)))
+        return list(map(self._coded, documents, read, self.normalizer.rankings(in_full, self._settled(read))))
+
+    def _settled(self, read: Sequence[list[_Words]]) -> set[str]:
+        """The texts that are just a name. It gives their code, unless a terminology may lack that."""
+        if self._is_restricted(self.label):
+            return set()
+        every = list(chain.from_iterable(read))
+        return {its.in_full for its in every} - {its.in_full for its in every if not its.is_name}
 
     def _coded(self, document: Document, read: list[_Words], rankings: list[list[Candidate]]) -> Document:
         has_spread = any(
@@ -90,6 +98,8 @@ class Coder:
         return document.changed(mentions=tuple(mentions), ranked_codes=ranked_codes(mentions))
 
     def _within_terminology(self, label: str, ranking: list[Candidate]) -> list[Candidate]:
+        if not self._is_restricted(label):
+            return ranking
         allowed = [(self._nearest_allowed[label, code], confidence) for code, confidence in ranking]
         return _summed([each for each in allowed if each[0]])
 
@@ -103,6 +113,10 @@ class Coder:
             return next((each for each in (code, *broader) if self._is_allowed(label, each)), "")
 
         return Cache(lambda key: nearest(*key), _CACHE_SIZE)
+
+    def _is_restricted(self, label: str) -> bool:
+        own = self.normalizer.for_label(label)
+        return self.allowed is not None or (own is not None and own.allowed is not None)
 
     def _is_allowed(self, label: str, code: str) -> bool:
         if self.allowed and self.allowed.covers(code):

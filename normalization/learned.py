@@ -7,7 +7,6 @@ out-of-fold candidates, so that it sees them as they are for a mention that is n
 import logging
 from collections import Counter
 from collections.abc import Container, Iterator, Sequence
-from itertools import chain
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
@@ -94,10 +93,16 @@ class LearnedNormalizer(Normalizer):
         generator = fit_generator(documents)
         return cls(generator, Ranker.fit(examples, RankerFeatures(generator).columns, constants), settings.threshold)
 
-    def rank(self, documents: Sequence[Document]) -> list[Rankings]:
+    def rank(self, documents: Sequence[Document], settled: Container[str] = ()) -> list[Rankings]:
         queries = make_queries(documents, self.generator.parts, self.constants)
-        rankings = in_batches(self._rank_queries, list(dict.fromkeys(chain.from_iterable(queries))))
-        return [[rankings[query] for query in its] for its in queries]
+        wanted = dict.fromkeys(
+            query
+            for document, its in zip(documents, queries, strict=True)
+            for mention, query in zip(document.mentions, its, strict=True)
+            if mention.text not in settled
+        )
+        rankings = in_batches(self._rank_queries, list(wanted))
+        return [[rankings.get(query, []) for query in its] for its in queries]
 
     @property
     def allowed(self) -> Container[str] | None:

@@ -67,8 +67,8 @@ class LevenshteinNormalizer(Normalizer):
         entries = annotated_entries(documents, usable) + term_entries(terminology or lexicon)
         return cls(entries, threshold=0.0, constants=LevenshteinConstants())
 
-    def rank(self, documents: Sequence[Document]) -> list[Rankings]:
-        return [list(map(self._nearest, document.mentions)) for document in documents]
+    def rank(self, documents: Sequence[Document], settled: Container[str] = ()) -> list[Rankings]:
+        return [[[] if m.text in settled else self._nearest(m) for m in d.mentions] for d in documents]
 
     @property
     def allowed(self) -> Container[str]:

@@ -23,8 +23,8 @@ class Normalizer(ABC):
     threshold: float
 
     @abstractmethod
-    def rank(self, documents: Sequence[Document]) -> list[Rankings]:
-        """The candidates of each document's mentions."""
+    def rank(self, documents: Sequence[Document], settled: Container[str] = ()) -> list[Rankings]:
+        """The candidates of each document's mentions. One whose text is `settled` needs none, and is only context."""
 
     @property
     @abstractmethod
@@ -39,10 +39,10 @@ class Normalizer(ABC):
         """The normalizer that codes the mentions of a label, if any does."""
         return self
 
-    def rankings(self, documents: Sequence[Document]) -> Iterator[Rankings]:
+    def rankings(self, documents: Sequence[Document], settled: Container[str] = ()) -> Iterator[Rankings]:
         """As `rank`, in batches that bound the memory used."""
         for batch in batched_by_size(documents, lambda document: len(document.text), _BATCH_CHARACTERS):
-            yield from self.rank(batch)
+            yield from self.rank(batch, settled)
 
     def normalize(self, documents: Sequence[Document], allowed: Container[str] | None = None) -> list[Document]:
         """The documents with their mentions coded and their codes ranked. No code outside `allowed` comes out."""

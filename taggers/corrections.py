@@ -25,23 +25,28 @@ def corrected(document: Document, cues: CueList) -> Document:
     tokens, parts = document.viewed().tokens, []
     for mention in document.mentions:
         start, end = bisect_left(tokens.starts, mention.start), bisect_left(tokens.starts, mention.end)
-        if not _names_no_finding(tokens, start, end, cues.terms):
-            stretches = list(_divided(tokens.words[start:end], cues)) if len(mention.fragments) == 1 else []
+        if _names_no_finding(tokens, start, end, cues.terms):
+            continue
+        if len(mention.fragments) == 1 and (stretches := list(_divided(tokens.words[start:end], cues))):
             fragments = [(tokens.starts[start + first], tokens.ends[start + last - 1]) for first, last in stretches]
             divided = (Mention.within(document.text, mention.label, (each,), mention.confidence) for each in fragments)
-            parts += [part.for_review(mention.review_reason) for part in divided] or [mention]
+            parts += [part.for_review(mention.review_reason) for part in divided]
+        else:
+            parts.append(mention)
     return document.with_mentions({(part.label, part.fragments): part for part in parts}.values())
 
 
 def _names_no_finding(tokens: Tokens, start: int, end: int, terms: CueList) -> bool:
     first = max(start - _NEARBY, 0)
+    if not terms.may_hold(("no_finding",), tokens.words[first : start + 1]):
+        return False
     found = terms.find(tokens.words[first : end + _NEARBY])
     return any(cue.kind == "no_finding" and cue.start <= start - first and end - first <= cue.end for cue in found)
 
 
 def _divided(words: list[str], cues: CueList) -> Iterator[tuple[int, int]]:
     """The tumour's words and those of its metastasis, if a cue inside the mention governs a qualifier."""
-    for qualifier in cues.terms.find(words) if len(words) > 2 else ():
+    for qualifier in cues.terms.find(words) if len(words) > 2 and cues.may_hold(_DENYING, words) else ():
         if qualifier.kind not in ("spread", "in_situ"):
             continue
         before = [cue for cue in cues.find(words) if cue.end <= qualifier.start and cue.kind not in _CARRYING]

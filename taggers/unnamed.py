@@ -50,8 +50,9 @@ class UnnamedTumours:
         return document.with_mentions([*others, mention.for_review(_ONLY_A_SIGN)])
 
     def _is_adjective(self, mention: Mention) -> bool:
-        kinds = map(self.vocabulary.phrases["adjectives"].kind_of, words(mention.text))
-        return "adjective" in kinds and not self.vocabulary.names_in(mention.text)
+        if self.vocabulary.names_in(mention.text):
+            return False
+        return "adjective" in map(self.vocabulary.phrases["adjectives"].kind_of, words(mention.text))
 
     def _kinds_around(self, view: View, mention: Mention) -> list[str]:
         found = self.vocabulary.phrases["adjectives"].find([*_words_before(view, mention), *words(mention.text)])

@@ -7,10 +7,9 @@ from typing import Any
 from clintag.corpus.errors import ClintagError
 from clintag.corpus.formats.filing import Filing
 from clintag.corpus.formats.notes import Note
-from clintag.corpus.formats.reading import batched_by_size
 from clintag.corpus.formats.records import Record
 from clintag.corpus.formats.tables.table import as_text
-from clintag.pipeline import BATCH_CHARACTERS, Model
+from clintag.pipeline import Model, batched
 from clintag.render.records import tag_notes
 from clintag.render.rows import Layout, kept_name, table_rows
 
@@ -64,5 +63,5 @@ def _note(name: str, text: object) -> Note:
 
 
 def _tagged(model: Model, notes: Iterable[Note]) -> Iterator[Record]:
-    for batch in batched_by_size(notes, lambda note: len(note.text), BATCH_CHARACTERS):
+    for batch in batched(notes, lambda note: note.text):
         yield from tag_notes(model, batch)

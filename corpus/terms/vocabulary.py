@@ -114,6 +114,8 @@ class Vocabulary:
 
     def first_sign(self, text: str) -> re.Match[str] | None:
         """Of the things that are said only of a cancer, such as a Gleason score, one that tells the most."""
+        if not self._any_sign.search(text):
+            return None
         return next(filter(None, (sign.search(text) for sign in self._signs.values())), None)
 
     def code_of_sign(self, text: str) -> str:
@@ -141,8 +143,12 @@ class Vocabulary:
 
     @cached_property
     def _signs(self) -> dict[str, re.Pattern[str]]:
-        signs = self._table.get("signs", {})
-        return {code: re.compile(rf"\b(?:{pattern})(?![a-z])") for code, pattern in signs.items()}
+        return {code: _whole_words(pattern) for code, pattern in self._table.get("signs", {}).items()}
+
+    @cached_property
+    def _any_sign(self) -> re.Pattern[str]:
+        """Most texts have none, which one search tells sooner than several."""
+        return _whole_words("|".join(self._table.get("signs", {}).values()))
 
     def _name_at(self, text: str, tokens: Tokens, start: int) -> Name | None:
         form = tokens.forms[start]
@@ -261,6 +267,10 @@ def spelled_out(patterns: Mapping[str, list[str]]) -> list[Term]:
         for pattern in its
         for choices in product(*_slots(pattern))
     ]
+
+
+def _whole_words(pattern: str) -> re.Pattern[str]:
+    return re.compile(rf"\b(?=\w)(?:{pattern})(?![a-z])")
 
 
 def _slots(pattern: str) -> list[list[str]]:

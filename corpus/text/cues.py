@@ -177,7 +177,10 @@ class CueList(Matcher):
         return self.find_all(words)[""]
 
     def holds(self, kind: str, words: Sequence[str]) -> bool:
-        return any(cue.kind == kind for cue in self.find(words))
+        return self.may_hold((kind,), words) and any(cue.kind == kind for cue in self.find(words))
+
+    def may_hold(self, kinds: tuple[str, ...], words: Sequence[str]) -> bool:
+        return any(map(self.opener(kinds), words))
 
     def opener(self, kinds: tuple[str, ...]) -> Callable[[str], bool]:
         """A quick test of whether a phrase of these kinds may start with a word. For rare kinds it saves a search."""
@@ -185,7 +188,7 @@ class CueList(Matcher):
 
     def _opener(self, kinds: tuple[str, ...]) -> Callable[[str], bool]:
         first = {key for key, nodes in self._root.following.items() if any(n.phrase.kind in kinds for n in nodes)}
-        return lambda word: not first.isdisjoint(self._fitting(word))
+        return lambda word: not first.isdisjoint(self._keys_of(word))
 
 
 @cached(10_000)

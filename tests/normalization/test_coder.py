@@ -18,7 +18,7 @@ ASSERTER = replace(Asserter.for_language("es"), second_reader=None)
 class Marked(Normalizer):
     threshold, allowed, morphology_label = 0.5, None, None
 
-    def rank(self, documents):
+    def rank(self, documents, settled=()):
         self.asked = [mention.text for document in documents for mention in document.mentions]
         return [[list(map(Candidate, m.codes, (0.6, 0.3))) for m in d.mentions] for d in documents]
 
