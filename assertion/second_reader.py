@@ -7,8 +7,9 @@ It decides nothing. Where it finds the rules' answer unlikely, the mention goes 
 import json
 from collections.abc import Iterable, Mapping, Sequence
 from importlib.resources import files
-from itertools import starmap
+from itertools import compress, starmap
 from math import exp
+from operator import add
 from typing import Self
 
 from clintag.assertion.place import Place, Status
@@ -97,18 +98,17 @@ def _sides(place: Place) -> tuple[_Side, _Side]:
 
 def _of_side(side: str, words: Sequence[str], kinds: Sequence[str]) -> set[str]:
     """Unigrams, unigrams with their distance zone, and bigrams: of the words, and of the runs of one kind of cue."""
-    found, before, last_kind, path = set(), side, "", []
-    for zone, stem, kind in zip(_SIDED_ZONES[side], map(_stem, words), kinds, strict=False):
-        if kind and kind != last_kind:
+    zones, stems, last_kind, path = _SIDED_ZONES[side], list(map(_stem, words)), "", []
+    if "pseudo" in kinds:
+        # What a user has declared to be no cue must not be read as one here.
+        stems = ["" if kind == "pseudo" else stem for stem, kind in zip(stems, kinds, strict=True)]
+    sided = [side + stem for stem in stems]
+    found = {*sided, *map(add, zones, stems), *map(" ".join, zip([side, *sided], stems, strict=False))}
+    for zone, kind in compress(zip(zones, kinds, strict=False), kinds):
+        if kind != last_kind:
             found.add(f":{zone}{kind}")
             found.add(f":{side} {last_kind} {kind}" if last_kind else f":{side} {kind}")
             path.append(last_kind := kind)
-        # What a user has declared to be no cue must not be read as one here.
-        if kind == "pseudo":
-            stem = ""
-        found.add(f"{before} {stem}")
-        found.add(zone + stem)
-        found.add(before := side + stem)
     found.add(f":{side}first {' '.join(path[:3])}")
     return found
 

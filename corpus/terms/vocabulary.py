@@ -270,6 +270,7 @@ def spelled_out(patterns: Mapping[str, list[str]]) -> list[Term]:
 
 
 def _whole_words(pattern: str) -> re.Pattern[str]:
+    """The lookahead spares it a try at the end of each word."""
     return re.compile(rf"\b(?=\w)(?:{pattern})(?![a-z])")
 
 

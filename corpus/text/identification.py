@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import cache
-from itertools import filterfalse, islice
+from itertools import chain, filterfalse, islice
 from typing import Any, NamedTuple
 
 from clintag.corpus.errors import ClintagError
@@ -28,7 +28,7 @@ def foreign_language(text: str, its_words: Sequence[str], expected: Language) ->
     other_letters = [word for word in filterfalse(str.isascii, sample) if len(word) > 1 and min(word) > "\u036f"]
     if len(other_letters) > len(sample) / 2:
         return Foreign("another script", is_certain=True)
-    counts = Counter(sample)
+    counts = Counter(filter(_function_words(expected).__contains__, sample))
     if _is_plainly(expected, counts):
         return None
     ranking = _identifier().rank(text[:_SAMPLE_CHARACTERS])
@@ -58,6 +58,12 @@ def _is_plainly(language: Language, counts: Counter[str]) -> bool:
 
 def _uses(wanted: frozenset[str], counts: Counter[str]) -> int:
     return sum(map(counts.__getitem__, wanted.intersection(counts)))
+
+
+@cache
+def _function_words(language: Language) -> frozenset[str]:
+    """All those that tell this language from another, or another from it."""
+    return frozenset[str]().union(*chain.from_iterable(_distinctive_words(language).values()))
 
 
 @cache

@@ -22,7 +22,8 @@ _NEWLINE = r"(?:\r\n?|\n)"
 
 # UTF-8 that was read as Windows-1252 or Latin-1: a lead byte of a Latin or Greek letter or a mark, then others.
 _CONTINUATION = "[\x80-\xbfŒœŠšŸŽžƒˆ˜–—‘’‚“”„†‡•…‰‹›€™]"
-_MOJIBAKE = re.compile(f"(?:[ÂÃÅÎÏ]{_CONTINUATION}|[âï]{_CONTINUATION}{{2}})+")
+_LEADS_ONE, _LEADS_TWO = "ÂÃÅÎÏ", "âï"
+_MOJIBAKE = re.compile(f"(?:[{_LEADS_ONE}]{_CONTINUATION}|[{_LEADS_TWO}]{_CONTINUATION}{{2}})+")
 _ENTITY = re.compile(r"&(?:amp;)*(#\d{1,7}|#[xX][\da-fA-F]{1,6}|[A-Za-z][A-Za-z\d]{1,30});")
 
 _ATTRIBUTES = r"""(?:\s+[\w:-]+\s*=\s*(?:"[^"<]*"|'[^'<]*'|[^\s"'<>]+))*+"""
@@ -80,7 +81,7 @@ _GARBLED_FORMS = _garbled_forms()
 def clean(saved: str) -> Rewritten:
     """The text as its reader saw it. Most notes have no markup, and cost one quick look for each kind."""
     text = Rewritten(saved)
-    if not saved.isascii():
+    if _may_hold_mojibake(saved):
         text = text.replaced(_MOJIBAKE, _decoded)
     if "\\" in saved or "_x00" in saved:
         text = text.replaced(_ESCAPE, _unescaped)
@@ -108,16 +109,18 @@ def unreadable(text: str) -> str:
 
 
 def _is_garbled(text: str) -> bool:
-    if text.isascii():
-        if _LOST_IN_ASCII.search(text):
-            return True
-    else:
+    wrong_letter = _LOST_IN_ASCII if text.isascii() else _WRONG_LETTER
+    if _may_hold_mojibake(text):
         text = _MOJIBAKE.sub(_decoded, text)  # `clean` repairs this much.
-        if _WRONG_LETTER.search(text):
-            return True
+    if wrong_letter.search(text):
+        return True
     # A dash, an apostrophe or a no-break space is wrong only in a word that is known to have an accent there.
     suspects = filter(text.__contains__, _GARBLED_FORMS)
     return any(form in text for wrong in suspects for form in _GARBLED_FORMS[wrong])
+
+
+def _may_hold_mojibake(text: str) -> bool:
+    return any(map(text.__contains__, _LEADS_ONE + _LEADS_TWO))
 
 
 def _decoded(mojibake: re.Match[str]) -> str:

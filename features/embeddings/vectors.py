@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 from safetensors.numpy import load_file, save_file
 
+from clintag.corpus.cache import BatchCache
 from clintag.corpus.errors import ClintagError
 from clintag.corpus.files import read_json, write_json
 from clintag.corpus.text.tokens import Token, fold, words
@@ -108,6 +109,10 @@ class WordVectors:
     def _row_of(self) -> dict[str, int]:
         return {word: row for row, sharing in enumerate(self.words) for word in sharing.split(" ")}
 
+    @cached_property
+    def _of_unknown(self) -> BatchCache[str, Floats]:
+        return BatchCache(20_000)
+
     def embed(self, tokens: Sequence[Token]) -> Floats:
         distinct, places = np.unique([token.word for token in tokens], return_inverse=True)
         return self.of_words(distinct.tolist())[places]
@@ -116,7 +121,8 @@ class WordVectors:
         rows = np.fromiter(map(self._row_of.get, words, repeat(-1)), np.intp)
         vectors = self.rows[rows].astype(np.float32)
         if unknown := np.flatnonzero(rows < 0).tolist():
-            vectors[unknown] = self._from_ngrams([words[index] for index in unknown])
+            wanted = [words[index] for index in unknown]
+            vectors[unknown] = list(map(self._of_unknown.many(wanted, self._from_ngrams).__getitem__, wanted))
         return standardized(vectors)
 
     def _from_ngrams(self, words: Sequence[str]) -> Floats:

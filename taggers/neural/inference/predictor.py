@@ -155,15 +155,16 @@ def _batches(bounds: RowNumbers) -> Iterator[RowNumbers]:
 
 def _between(spans: RowNumbers, layers: Doubles, labels: int, threshold: float) -> dict[Span, float]:
     """Spans that hold one likely mention and lie in another. Neither layer of tags can say they are mentions."""
-    is_outer, is_inner = layers[0] > threshold, layers[-1] > threshold
+    is_likely = layers > threshold
 
-    def only(own: NDArray[np.bool_], other: NDArray[np.bool_], layer: Doubles) -> dict[Span, float]:
-        return dict(zip(map(Span, *spans[:, own & ~other].tolist()), layer[own & ~other].tolist(), strict=True))
+    def only(own: int, other: int) -> dict[Span, float]:
+        kept = is_likely[own] & ~is_likely[other]
+        return dict(zip(map(Span, *spans[:, kept].tolist()), layers[own, kept].tolist(), strict=True))
 
-    if not (innermost := only(is_inner, is_outer, layers[-1])):
+    if len(layers) == 1 or not (innermost := only(-1, 0)):
         return {}
     inner, between = sorted(innermost), {}
-    for outer, probability in only(is_outer, is_inner, layers[0]).items():
+    for outer, probability in only(0, -1).items():
         for held in inner[bisect_left(inner, (outer.start,)) : bisect_left(inner, (outer.end,))]:
             for span in product(range(outer.start, held.start + 1), range(held.end, outer.end + 1), range(labels)):
                 if span[:2] not in (outer[:2], held[:2]):
