@@ -4,7 +4,7 @@ import csv
 import shutil
 import subprocess
 from collections.abc import Callable, Iterator
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from statistics import median
 
@@ -16,7 +16,7 @@ from clintag.corpus.terms.terminologies import read_terms
 from clintag.eval.reports.tables import ResultTable
 from clintag.store import SHIPPED
 
-_SHORT_REPORTS = 12_000
+_SHORT_REPORTS = 4000
 _FORMATS = ("csv", "tsv", "jsonl", "xlsx", "parquet", "html", "brat", "cantemist", "table")
 _FOLDER = REPORTS / "interfaces"
 # The last commit before the tumour table, and the folders of its package.
@@ -75,16 +75,21 @@ def _table(title: str, texts: list[str], runs: Runs) -> ResultTable:
 
 def _by_command(format: str, texts: list[str]) -> float:
     """Start-up is left out, as it is for the others: it is the time of the same command on one report."""
+    return _command_seconds(format, texts) - _start_up_seconds(format)
 
-    def seconds(notes: list[str]) -> float:
-        shutil.rmtree(_FOLDER, ignore_errors=True)
-        _FOLDER.mkdir(parents=True)
-        with (_FOLDER / "notes.csv").open("w", encoding="utf-8", newline="") as file:
-            csv.writer(file).writerows([("id", "text"), *enumerate(notes)])
-        out = () if format == "table" else ("--out", _FOLDER / "out")
-        return measured("clintag", "tag", _FOLDER / "notes.csv", "--jobs", 1, "--format", format, *out).cpu_seconds
 
-    return seconds(texts) - seconds(["Carcinoma de mama."])
+@cache
+def _start_up_seconds(format: str) -> float:
+    return _command_seconds(format, ["Carcinoma de mama."])
+
+
+def _command_seconds(format: str, texts: list[str]) -> float:
+    shutil.rmtree(_FOLDER, ignore_errors=True)
+    _FOLDER.mkdir(parents=True)
+    with (_FOLDER / "notes.csv").open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file).writerows([("id", "text"), *enumerate(texts)])
+    out = () if format == "table" else ("--out", _FOLDER / "out")
+    return measured("clintag", "tag", _FOLDER / "notes.csv", "--jobs", 1, "--format", format, *out).cpu_seconds
 
 
 def _checked_out(commit: str) -> Path:

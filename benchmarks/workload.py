@@ -5,6 +5,7 @@ import filecmp
 import random
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from string import ascii_lowercase
 
 import pyarrow
 from pyarrow import parquet
@@ -74,6 +75,7 @@ def awkward_notes(runs: Runs) -> Iterator[ResultTable]:
         **{f"{name} of case reports": cases[:size] for name, size in _SIZES.items()},
         "One word of 300,000 letters": "a" * 300_000,
         "2 MB without a full stop": endless * (2_000_000 // len(endless)),
+        "100,000 distinct mentions, 3.8 MB": " ".join(map(_invented_diagnosis, range(100_000))),
     }
     rows, first = [], None
     for name, text in notes.items():
@@ -84,3 +86,7 @@ def awkward_notes(runs: Runs) -> Iterator[ResultTable]:
             [name, f"{seconds:.1f} ({seconds / first[0]:.1f}×)", f"{megabytes:.0f} ({megabytes / first[1]:.2f}×)"]
         )
     yield ResultTable("One note, from start to exit", ["Note", "Seconds", "Peak MB"], rows)
+
+
+def _invented_diagnosis(seed: int) -> str:
+    return f"Carcinoma de {''.join(random.Random(seed).choices(ascii_lowercase, k=11))} infiltrante."
