@@ -17,11 +17,12 @@ from clintag.eval.reports.tables import ResultTable
 from clintag.store import SHIPPED
 
 _SHORT_REPORTS = 4000
-_FORMATS = ("csv", "tsv", "jsonl", "xlsx", "parquet", "html", "brat", "cantemist", "table")
+# TSV has the writer of CSV, and the CANTEMIST format that of BRAT.
+_FORMATS = ("csv", "jsonl", "xlsx", "parquet", "html", "brat", "table")
 _FOLDER = REPORTS / "interfaces"
 # The last commit before the tumour table, and the folders of its package.
 _EARLIER, _EARLIER_FOLDERS = "1e4629a", ("corpus", "features", "taggers", "normalization", "assertion", "eval")
-_STARTS = 11
+_STARTS = 7
 
 
 def interfaces(runs: Runs, split: str = "dev-set2") -> Iterator[ResultTable]:
@@ -36,12 +37,14 @@ def interfaces_development(runs: Runs) -> Iterator[ResultTable]:
 
 
 def start_up(runs: Runs) -> Iterator[ResultTable]:
-    earlier = _checked_out(_EARLIER)
-    command = ("clintag", "tag", NOTE.absolute())
-    rounds = [[measured(*command, folder=folder).seconds for folder in (earlier, None)] for _ in range(_STARTS)]
-    then, now = map(median, zip(*rounds, strict=True))
-    rows = [[f"Commit {_EARLIER}", f"{then:.2f}", "1"], ["This code", f"{now:.2f}", f"{now / then:.2f}"]]
-    yield ResultTable("One note, from start to exit", ["Version", "Seconds", "Ratio"], rows)
+    folders, rows = (_checked_out(_EARLIER), None), []
+    for name, data in {"Without": REPORTS / "no-data", "With CANTEMIST's": runs.data}.items():
+        command = ("clintag", "tag", NOTE.absolute(), "--data", data.absolute())
+        rounds = [[measured(*command, folder=folder).seconds for folder in folders] for _ in range(_STARTS)]
+        then, now = map(median, zip(*rounds, strict=True))
+        rows.append([name, f"{then:.2f}", f"{now:.2f}", f"{now / then:.2f}"])
+    header = ["Terminology", f"Seconds at commit {_EARLIER}", "Seconds now", "Ratio"]
+    yield ResultTable("One note, from start to exit", header, rows)
 
 
 def texts_of(runs: Runs, split: str) -> tuple[list[str], list[str]]:
@@ -89,7 +92,8 @@ def _command_seconds(format: str, texts: list[str]) -> float:
     with (_FOLDER / "notes.csv").open("w", encoding="utf-8", newline="") as file:
         csv.writer(file).writerows([("id", "text"), *enumerate(texts)])
     out = () if format == "table" else ("--out", _FOLDER / "out")
-    return measured("clintag", "tag", _FOLDER / "notes.csv", "--jobs", 1, "--format", format, *out).cpu_seconds
+    options = ("--model", SHIPPED, "--jobs", 1, "--format", format, *out)
+    return measured("clintag", "tag", _FOLDER / "notes.csv", *options).cpu_seconds
 
 
 def _checked_out(commit: str) -> Path:

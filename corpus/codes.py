@@ -39,7 +39,14 @@ class CodeSystem(Enum):
 
     @classmethod
     def of(cls, code: str) -> "CodeSystem":
-        return next(system for system in cls if system.value.fullmatch(code))
+        for fits, system in _SYSTEMS:
+            if fits(code):
+                return system
+        return cls.OTHER
+
+
+# A terminology has codes by the ten thousand, and going through an enum is slow.
+_SYSTEMS = [(system.value.fullmatch, system) for system in CodeSystem]
 
 
 class Morphology(NamedTuple):

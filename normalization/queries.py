@@ -3,7 +3,7 @@
 A note names its tumour again and again, often more fully, so the histologies of its other mentions are the context.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from heapq import nlargest
 from typing import NamedTuple
 
@@ -71,10 +71,16 @@ def _in_context(forms: Sequence[Form], histologies: Mapping[str, Histology], con
     ]
     # In rising order, so that a histology keeps its highest margin.
     clearest = nlargest(constants.context_size, specific)[::-1]
+    # A form is no context of its own. Those that are not among the clearest all share one.
+    shared = _context(clearest)
+    own = {text: _context(each for each in clearest if each[2] != text) for _, _, text in clearest}
     queries = []
     for form in forms:
-        context = {histology: margin for margin, histology, source in clearest if source != form.expanded}
-        is_unsure = histologies[form.both].margin < constants.unsure_margin
-        suggested = sorted(context)[: constants.context_histologies] if is_unsure else ()
-        queries.append(Query(form, tuple(context.items()), tuple(suggested)))
+        context, is_unsure = own.get(form.expanded, shared), histologies[form.both].margin < constants.unsure_margin
+        suggested = sorted(dict(context))[: constants.context_histologies] if is_unsure else ()
+        queries.append(Query(form, context, tuple(suggested)))
     return queries
+
+
+def _context(named: Iterable[tuple[float, str, str]]) -> Context:
+    return tuple({histology: margin for margin, histology, _ in named}.items())

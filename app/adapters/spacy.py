@@ -16,13 +16,16 @@ from clintag.arguments import paths
 from clintag.corpus.document import Document
 from clintag.corpus.errors import ClintagError
 from clintag.corpus.files import replacing
+from clintag.corpus.formats.reading import batched_by_size
 from clintag.corpus.formats.records import to_record, tumour_record
-from clintag.pipeline import Model, batched
+from clintag.pipeline import Model
 from clintag.store import MANIFEST, SHIPPED, load_model, read_manifest
 
 ErrorHandler = Callable[[str, Any, list[Doc], Exception], Any]
 
 _REPORTABLE = "reportable.toml"
+# Counted in tokens, since spaCy builds `doc.text` anew each time.
+_BATCH_TOKENS = 60_000
 
 
 @dataclass(frozen=True)
@@ -123,7 +126,7 @@ class Component:
         # A model that does not load is no note's fault, and must not be ignored as one.
         _ = self.loaded
         for given in minibatch(docs, batch_size):
-            for batch in batched(given, lambda doc: doc.text):
+            for batch in batched_by_size(given, len, _BATCH_TOKENS):
                 yield from self._pipe_batch(batch)
 
     def _pipe_batch(self, docs: list[Doc]) -> Iterator[Doc]:

@@ -4,6 +4,7 @@ import re
 import tomllib
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
 from importlib.resources import files
 from itertools import chain
 from pathlib import Path
@@ -32,7 +33,10 @@ class ValidCodes:
 
     def __init__(self, codes: Iterable[str]) -> None:
         self._listed = frozenset(codes)
-        self._systems = set(map(CodeSystem.of, self._listed))
+
+    @cached_property
+    def _systems(self) -> set[CodeSystem]:
+        return set(map(CodeSystem.of, self._listed))
 
     def covers(self, code: str) -> bool:
         return code in self._listed or CodeSystem.of(code) in self._systems

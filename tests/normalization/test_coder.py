@@ -19,6 +19,7 @@ class Marked(Normalizer):
     threshold, allowed, morphology_label = 0.5, None, None
 
     def rank(self, documents, settled=()):
+        self.settled = settled
         self.asked = [mention.text for document in documents for mention in document.mentions]
         return [[list(map(Candidate, m.codes, (0.6, 0.3))) for m in d.mentions] for d in documents]
 
@@ -53,6 +54,13 @@ def test_the_vocabulary_and_the_stage_overrule_the_normalizer(markup, code):
 def test_the_normalizer_is_asked_with_abbreviations_written_out():
     assert first("[LNH raro|X|9591/3].").text == "LNH raro"
     assert CODER.normalizer.asked == ["linfoma no hodgkin raro"]
+
+
+def test_a_name_needs_no_ranking_unless_a_terminology_may_lack_its_code():
+    notes = ASSERTER.assess([marked("[Melanoma|X|8720/3], y un [melanoma raro|X|8720/3].")])
+    for allowed, settled in ((None, {"Melanoma"}), (ValidCodes({"8720/3"}), set())):
+        replace(CODER, allowed=allowed).code(notes)
+        assert CODER.normalizer.settled == settled
 
 
 def test_an_overruled_code_has_its_own_confidence_and_stays_in_the_terminology():

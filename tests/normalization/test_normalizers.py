@@ -43,6 +43,13 @@ def test_it_ignores_given_codes_and_other_documents(normalizer):
     assert normalizer.normalize(documents) == [normalizer.normalize([document])[0] for document in blind]
 
 
+def test_a_settled_mention_is_not_ranked_and_changes_no_other(normalizer):
+    notes = [marked("Un [melanoma|TUMOUR] con [metástasis|TUMOUR].")]
+    ((_, whole),), ((settled, other),) = normalizer.rank(notes), normalizer.rank(notes, {"melanoma"})
+    assert (settled, dict(other)) == ([], pytest.approx(dict(whole), abs=1e-5))
+    assert whole
+
+
 @pytest.mark.parametrize("method", NORMALIZERS)
 def test_flat_codes_are_filtered_by_label(method):
     lexicon = [Term("vacuna", "CHEM", ("C0000001",)), Term("vacuna", "PROC", ("C0000002",))]
