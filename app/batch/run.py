@@ -33,7 +33,7 @@ from clintag.store import load_model, model_name, read_manifest
 
 _JOURNAL_FORMAT = "3"
 # Where --jobs is not given. Workers take a second or two to start, and each holds the model and the terminology.
-_BATCHES_BEFORE_WORKERS = 20
+_BATCHES_BEFORE_WORKERS = 10
 _MOST_WORKERS = 8
 _MOST_BYTES_A_WORKER = 50_000_000
 
