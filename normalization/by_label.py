@@ -38,7 +38,7 @@ class NormalizerByLabel(Normalizer):
     def rank(self, documents: Sequence[Document], settled: Container[str] = ()) -> list[Rankings]:
         ranked = {}
         for labels, member in self.members.items():
-            rankings = (ranking for its in member.rank(_with_only(labels, documents), settled) for ranking in its)
+            rankings = (ranking for its in member.rank(with_only(labels, documents), settled) for ranking in its)
             ranked.update(dict.fromkeys(labels, rankings))
         return [[next(ranked[m.label]) if m.label in ranked else [] for m in d.mentions] for d in documents]
 
@@ -49,6 +49,13 @@ class NormalizerByLabel(Normalizer):
 
     def morphology_label(self, labels: Sequence[str]) -> str:
         return next(filter(None, (member.morphology_label(its) for its, member in self.members.items())), "")
+
+
+def members_of(normalizer: Normalizer | None, labels: Sequence[str]) -> dict[tuple[str, ...], Normalizer]:
+    """The normalizer of each code system, by the labels of a tagger that it codes."""
+    if isinstance(normalizer, NormalizerByLabel):
+        return normalizer.members
+    return {tuple(sorted(labels)): normalizer} if normalizer else {}
 
 
 def label_groups(
@@ -71,11 +78,11 @@ def label_groups(
     for system in dict.fromkeys(systems.values()):
         labels = tuple(label for label in sorted(gold) if systems.get(label, general) == system)
         kept = {system, *map(CodeSystem.of, sound_codes([code for label in labels for code in codes.get(label, ())]))}
-        groups.append(LabelGroup(labels, _with_only(labels, documents), _of(kept, terminology), _of(kept, lexicon)))
+        groups.append(LabelGroup(labels, with_only(labels, documents), _of(kept, terminology), _of(kept, lexicon)))
     return groups
 
 
-def _with_only(labels: Collection[str], documents: Sequence[Document]) -> list[Document]:
+def with_only(labels: Collection[str], documents: Sequence[Document]) -> list[Document]:
     return [replace(d, mentions=tuple(m for m in d.mentions if m.label in labels)) for d in documents]
 
 

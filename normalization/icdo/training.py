@@ -50,7 +50,7 @@ def fit_part_classifier(entries: Sequence[Entry], language: Language, constants:
         data = matrix[used], targets[head][used], weight[used]
         heads.append(_fit_by_lineage(*data, targets["lineage"][used]) if head == "histology" else _fit_head(*data))
 
-    model = LinearModel(features, _joined(heads, hashes, idf))
+    model = LinearModel(features, joined(heads, hashes, idf))
     pairs: Counter[str] = Counter()
     for entry, code in real:
         pairs[f"{code.histology}/{code.behaviour}"] += entry.uses
@@ -64,11 +64,11 @@ def fit_whole_code_classifier(
     hashes, idf, matrix = _tf_idf([entry.text for entry in entries], features)
     codes, weight = [entry.code for entry in entries], 1 + np.log([max(entry.uses, 1) for entry in entries])
     heads = [_fit_head(matrix, np.array(targets), weight) for targets in (codes, list(map(category_of, codes)))]
-    model = LinearModel(features, _joined(heads, hashes, idf))
+    model = LinearModel(features, joined(heads, hashes, idf))
     return WholeCodeClassifier(model, [values for values, _, _ in heads], constants)
 
 
-def _joined(heads: Sequence[_Head], hashes: NDArray[np.uint32], idf: NDArray[np.float16]) -> SparseWeights:
+def joined(heads: Sequence[_Head], hashes: NDArray[np.uint32], idf: NDArray[np.float16]) -> SparseWeights:
     from scipy import sparse
 
     _, rows, biases = zip(*heads, strict=True)
@@ -78,17 +78,25 @@ def _joined(heads: Sequence[_Head], hashes: NDArray[np.uint32], idf: NDArray[np.
 
 def _tf_idf(texts: Sequence[str], features: TextFeatures) -> tuple[NDArray[np.uint32], NDArray[np.float16], Any]:
     """The sorted hashes of all features, their IDF, and a sparse row for each text."""
+    rows = hashed(texts, features)
+    hashes, counts = np.unique(np.fromiter(chain.from_iterable(rows), np.uint32), return_counts=True)
+    idf = np.log1p(len(texts) / counts).astype(np.float16)
+    return hashes, idf, tf_idf_rows(rows, hashes, idf)
+
+
+def hashed(texts: Sequence[str], features: TextFeatures) -> list[list[int]]:
+    return [[each for feature in features.of(text) for each in features.hashes(feature)] for text in texts]
+
+
+def tf_idf_rows(rows: Sequence[Sequence[int]], hashes: NDArray[np.uint32], idf: NDArray[np.float16]) -> Any:
     from scipy import sparse
 
-    rows = [[each for feature in features.of(text) for each in features.hashes(feature)] for text in texts]
-    found = np.fromiter(chain.from_iterable(rows), np.uint32)
-    hashes, columns, counts = np.unique(found, return_inverse=True, return_counts=True)
-    idf = np.log1p(len(texts) / counts).astype(np.float16)
+    columns = hashes.searchsorted(np.fromiter(chain.from_iterable(rows), np.uint32))
     ends, data = np.cumsum([0, *map(len, rows)]), idf[columns].astype(float)
     data /= np.repeat(np.sqrt(np.add.reduceat(data**2, ends[:-1])), np.diff(ends))
     matrix = sparse.csr_matrix((data, columns, ends))
     matrix.sum_duplicates()
-    return hashes, idf, matrix
+    return matrix
 
 
 def _used_by(head: str, uses: NDArray[Any], is_made_up: NDArray[Any], is_repeat: NDArray[Any]) -> NDArray[Any]:

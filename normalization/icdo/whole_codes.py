@@ -26,11 +26,11 @@ class WholeCodeClassifier:
     """`values` lists the codes and then the categories, in the order of the model's columns."""
 
     def __init__(self, model: LinearModel, values: list[list[str]], constants: Constants) -> None:
-        self.model, self.values, self._constants = model, values, constants
+        self.model, self.values, self.constants = model, values, constants
         self._places = [{value: place for place, value in enumerate(its)} for its in values]
 
     def propose(self, text: str) -> list[str]:
-        best = np.argsort(-self._margins(text)[0], kind="stable")[: self._constants.retrieved_codes]
+        best = np.argsort(-self._margins(text)[0], kind="stable")[: self.constants.retrieved_codes]
         return [self.values[0][place] for place in best]
 
     def rows(self, text: str, codes: Sequence[str]) -> NDArray[np.float32]:
@@ -39,7 +39,7 @@ class WholeCodeClassifier:
         heads = zip(self._margins(text), self._places, (codes, list(map(category_of, codes))), strict=True)
         for margins, places, values in heads:
             own = np.array([margins[places[value]] for value in values])
-            sharpness = self._constants.inverse_temperatures[0]
+            sharpness = self.constants.inverse_temperatures[0]
             columns += [sharpness * own - np.logaddexp.reduce(sharpness * margins), own, margins.max() - own]
         return np.column_stack([*columns, [code.endswith(".9") for code in codes]]).astype(np.float32)
 
