@@ -1,7 +1,7 @@
 """What a model may learn from beside its annotated documents, and where its training may write."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Self
 
@@ -24,6 +24,8 @@ class Resources:
     # For distillation: the unlabelled text with a teacher's mentions.
     model_labelled: Sequence[Document] = ()
     seed: int = 0
+    # For continued training: the corpus's own abbreviations.
+    long_forms: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

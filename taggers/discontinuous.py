@@ -41,6 +41,11 @@ def continuation_suffixes(documents: Iterable[Document]) -> dict[str, str]:
     return {label: _BRANCHED if 2 * shared[label] > count else _CONTINUED for label, count in learnable.items()}
 
 
+def known_suffixes(span_labels: Iterable[str]) -> dict[str, str]:
+    """What `continuation_suffixes` gave for a tagger that has these labels."""
+    return {head: label.removeprefix(head) for label in span_labels if (head := _head_label(label)) != label}
+
+
 def as_spans(document: Document, suffixes: Mapping[str, str]) -> Document:
     """The document as a tagger learns it: each discontinuous mention as a head and its continuations."""
     if not suffixes:

@@ -3,7 +3,7 @@
 from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
@@ -39,20 +39,27 @@ class Dictionary:
     def learn(
         cls, documents: Sequence[Document], template: FeatureTemplate, language: Language, lexicon: Lexicon | None
     ) -> Self:
+        return cls(template, language, {}, None).extended(documents, lexicon)
+
+    def extended(self, documents: Sequence[Document], lexicon: Lexicon | None) -> Self:
+        """With these documents counted too. The lexicon is taken only if it has none."""
+        language = self.language
+        earlier = Counter({(key, label): n for key, its in self.tally.items() for label, n in its.items()})
         counts: dict[str, Counter[tuple[str, str]]] = defaultdict(Counter)
         for document in documents:
             for mention in document.mentions:
                 stems = language.stems(mention.text)
                 keys = [" ".join(stems), *(_INSIDE + stem for stem in stems)]
                 counts[document.group].update((key, mention.label) for key in keys)
-        known = {key for group in counts.values() for key, _ in group}
+        known = {key for group in (earlier, *counts.values()) for key, _ in group}
         index = PhraseIndex(key for key in known if not key.startswith(_INSIDE))
         for document in documents:
             stems = language.stems(document.text)
             keys = [phrase for _, _, phrase in index.find(stems)] + [_INSIDE + stem for stem in stems]
             counts[document.group].update((key, _OCCURRENCES) for key in keys if key in known)
         by_group = {group: _tally([its_counts]) for group, its_counts in counts.items()}
-        return cls(template, language, _tally(counts.values()), lexicon, by_group)
+        tally = _tally([earlier, *counts.values()])
+        return replace(self, tally=tally, lexicon=self.lexicon or lexicon, tally_by_group=by_group)
 
     @cached_property
     def _index(self) -> PhraseIndex:

@@ -50,6 +50,8 @@ class NeuralSettings:
     networks: PositiveCount = 2
     # At 0, training derives it from the held-out F1.
     threshold: Share = 0.0
+    # For continued training: so many mistakes on the corpus move the first model's weights half way to the new ones.
+    retention: Count = 100
     network: NetworkSettings = field(default_factory=NetworkSettings)
     schedule: Schedule = field(default_factory=Schedule)
 

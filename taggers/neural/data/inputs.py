@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import accumulate, count, pairwise
 from operator import eq
 from typing import NamedTuple, Self
@@ -62,6 +62,11 @@ class InputVocabulary:
             spelling[1 : 1 + len(kept)] = [self.letters.get(letter, _UNKNOWN_LETTER) for letter in kept]
         return spellings
 
+    def extended(self, other: Self) -> Self:
+        """With the other's new letters and features, numbered after its own."""
+        letters = _appended(self.letters, other.letters, first=_UNKNOWN_LETTER + 1)
+        return replace(self, letters=letters, features=_appended(self.features, other.features, first=1))
+
 
 class TokenTable:
     """A row for every token of some documents. Row 0 is padding."""
@@ -107,6 +112,10 @@ def _array(values: Iterable[int]) -> RowNumbers:
 
 def _numbered(counts: Counter[str], first: int) -> dict[str, int]:
     return {name: number for number, name in enumerate(sorted(n for n in counts if counts[n] >= 3), first)}
+
+
+def _appended(numbered: dict[str, int], names: Iterable[str], first: int) -> dict[str, int]:
+    return numbered | dict(zip((name for name in names if name not in numbered), count(first + len(numbered))))
 
 
 @cached(200_000)

@@ -29,9 +29,12 @@ from clintag.taggers.neural.tagger import NeuralTagger
 from clintag.taggers.neural.training.ensemble import train_side_by_side
 from clintag.taggers.neural.training.epochs import Epochs
 from clintag.taggers.neural.training.examples import Example, Examples, kind_of
+from clintag.taggers.neural.training.new_words import with_new_words
+from clintag.taggers.neural.training.retention import retain, share_kept
 from clintag.taggers.neural.training.stacking import fit_stacked_crf
 from clintag.taggers.neural.training.trainer import Epoch, Trainer
 from clintag.taggers.neural.training.validation import Validation
+from clintag.taggers.neural.training.warm_start import at_least, warm_started
 from clintag.taggers.selection import Selection
 
 # In tokens. With fewer, a network that lacks some of the inputs is too weak to help.
@@ -54,14 +57,20 @@ class NeuralFit(NamedTuple):
 
 @memory_guard()
 def fit_neural(
-    annotated: Sequence[Document], settings: NeuralSettings, resources: Resources, workspace: Workspace
+    annotated: Sequence[Document],
+    settings: NeuralSettings,
+    resources: Resources,
+    workspace: Workspace,
+    first: NeuralTagger | None = None,
 ) -> NeuralFit:
+    """With `first`, training goes on from that tagger: its inputs and networks stand in for those of the settings."""
     device, schedule = resolve_device(workspace.device), settings.schedule
-    labels = spans.labels_of(annotated)
-    featurizer, featurized = _fit_featurizer(annotated, settings, resources, workspace)
+    labels = list(dict.fromkeys([*(first.labels if first else ()), *spans.labels_of(annotated)]))
+    featurizer, featurized = _fit_featurizer(annotated, settings, resources, workspace, first)
     extra = [*(_synthetic(annotated, labels, resources) if schedule.augmentation else ()), *resources.model_labelled]
     documents, featurized = [*annotated, *extra], featurized + featurizer.featurize(extra)
     stack, vocabulary = featurizer.stack, InputVocabulary.learn(featurized)
+    vocabulary = first.vocabulary.extended(vocabulary) if first else vocabulary
     table = TokenTable(featurized, stack.embed_frozen([f.tokens for f in featurized], workspace.cache), vocabulary)
 
     gold = [g for d, f in zip(documents, featurized, strict=True) for g in spans.gold_spans(d, f.sentences(), labels)]
@@ -73,11 +82,15 @@ def fit_neural(
         for rows, found in zip(table.sentences, gold, strict=True)
     ]
     sizes = _sizes(gold, stack.width, vocabulary, len(labels), len(kinds))
+    sizes = at_least(sizes, first.networks[0]) if first else sizes
     examples = Examples(table, sentences, sizes, device)
     owners = torch.as_tensor(table.owners[[rows[0] for rows in table.sentences]], device=device)
 
+    # Before training, which changes a fine-tuned encoder in place.
+    kept = share_kept(replace(first, featurizer=featurizer), annotated, settings.retention) if first else 0.0
+
     trainers = []
-    for number in range(settings.networks):
+    for number in range(len(first.networks) if first else settings.networks):
         seed = 1000 * resources.seed + number
         # Each network holds out other documents, so together they learn from all.
         held_out = torch.isin(owners, owners.new_tensor(_held_out(annotated, schedule.held_out, seed)))
@@ -85,28 +98,41 @@ def fit_neural(
         epochs = Epochs(examples, ~held_out, schedule)
         validation = Validation(examples, held_out, settings.threshold or _EVEN_ODDS, epochs.batch_tokens)
         torch.manual_seed(seed)
-        network = _network(number if len(table.tokens) >= _ENOUGH_TO_SPARE_INPUTS else 0, settings, sizes, stack)
+        if first:
+            network = warm_started(first.networks[number], sizes, settings.network.dropout, stack.tuned)
+        else:
+            network = _network(number if len(table.tokens) >= _ENOUGH_TO_SPARE_INPUTS else 0, settings, sizes, stack)
         trainers.append(Trainer(network, epochs, validation, seed, workspace.folder / f"network-{number + 1}.pt"))
     resumed_seconds = train_side_by_side(trainers)
+    resumed_seconds += retain(trainers, first, kept) if first else 0.0
 
     # Weights are stored in half precision, and what is scored must be what is stored.
     networks = [trainer.network.half().float().eval().predictor() for trainer in trainers]
-    selection = Selection(settings.threshold or _threshold_for([trainer.kept_f1 for trainer in trainers], schedule))
+    found = first.selection if first else Selection(_threshold_for([each.kept_f1 for each in trainers], schedule))
+    selection = replace(found, threshold=settings.threshold or found.threshold)
     tagger = NeuralTagger(labels, selection, featurizer, vocabulary, networks, workspace.cache)
     return NeuralFit(tagger, [trainer.history for trainer in trainers], resumed_seconds)
 
 
 def _fit_featurizer(
-    documents: Sequence[Document], settings: NeuralSettings, resources: Resources, workspace: Workspace
+    documents: Sequence[Document],
+    settings: NeuralSettings,
+    resources: Resources,
+    workspace: Workspace,
+    first: NeuralTagger | None,
 ) -> tuple[Featurizer, list[Featurized]]:
     """The featurizer, and the training documents as it would give them had it never seen them."""
-    stacked_crf, proposed = None, documents
-    if settings.stacking_folds:
-        stacked_crf, proposed = fit_stacked_crf(documents, settings.stacking_folds, resources, workspace)
-    texts = [document.text for document in documents]
-    extractor = FeatureExtractor.learn(settings.features, documents, resources, workspace)
-    stack = stack_embeddings(settings.embeddings, texts, resources, workspace)
-    featurizer = Featurizer(Splitter.learn(texts), extractor, stack, stacked_crf)
+    if first:
+        featurizer = with_new_words(first.featurizer, documents, resources)
+        proposed = featurizer.stacked_crf.propose(documents) if featurizer.stacked_crf else documents
+    else:
+        stacked_crf, proposed = None, documents
+        if settings.stacking_folds:
+            stacked_crf, proposed = fit_stacked_crf(documents, settings.stacking_folds, resources, workspace)
+        texts = [document.text for document in documents]
+        extractor = FeatureExtractor.learn(settings.features, documents, resources, workspace)
+        stack = stack_embeddings(settings.embeddings, texts, resources, workspace)
+        featurizer = Featurizer(Splitter.learn(texts), extractor, stack, stacked_crf)
     return featurizer, [featurizer.featurize_proposed(document, training=True) for document in proposed]
 
 
