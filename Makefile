@@ -31,7 +31,7 @@ SOURCE_FOLDERS := $(addsuffix /.,$(shell find app assertion corpus eval features
 
 # A user's paths reach the shell as variables, so that no character in them is ever run.
 override FILE := $(value FILE)
-export FILE CORPUS DATA MODEL OUT LEXICON TERMINOLOGY PRESET TEXT PER
+export FILE CORPUS DATA MODEL OUT LEXICON TERMINOLOGY PRESET TEXT PER FROM
 NAME := $(shell basename -- '$(subst ','\'',$(CORPUS))' | tr -c 'A-Za-z0-9._\n-' _)
 MODELS := models/$(NAME)
 REPORTS := reports/$(NAME)
@@ -58,7 +58,7 @@ help: ## Show this list
 	@sed -n 's/^\([a-z-]*\):.* ## /\1\t/p' Makefile | awk -F'\t' '{ printf "  make %-15s %s\n", $$1, $$2 }'
 	@echo
 	@echo '  CORPUS=cantemist|fracco|quaero|FOLDER  DATA=data  TAGGER=crf|neural  PRESET=  LEXICON=  TERMINOLOGY='
-	@echo '  LANGUAGE_CODE=  SEED=  MODEL=  OUT=  FORMAT=  PER=tumour  FORCE=1 (replace)  ARGS= (any other clintag option)'
+	@echo '  FROM=shipped|MODEL  LANGUAGE_CODE=  SEED=  MODEL=  OUT=  FORMAT=  PER=tumour  FORCE=1 (replace)  ARGS= (any other clintag option)'
 
 tag: install has-model ## Tag FILE= (a note, a folder or a table) with your model for CORPUS, or the shipped one
 	$(if $(FILE),,$(error Say what to tag, as in: make tag FILE=examples/nota.txt))
@@ -72,8 +72,9 @@ normalize: corpus has-model ## Code the annotated mentions of CORPUS, and score 
 train-baseline: $(TRAIN) corpus $(CORPUS_SPACY) ## Train the CRF on CORPUS, and write its report
 	@$(CLINTAG) train crf "$$CORPUS" --out $(MODELS)/crf --report $(REPORTS)/crf $(FITTING)
 
-train-neural: $(TRAIN) corpus $(CORPUS_SPACY) $(EXTRAS) ## Train the BiLSTM-CRF on CORPUS, and write its report
-	@$(CLINTAG) train neural "$$CORPUS" --out $(MODELS)/neural --report $(REPORTS)/neural $(FITTING)
+train-neural: $(TRAIN) corpus $(if $(FROM),,$(CORPUS_SPACY)) $(EXTRAS) ## Train the BiLSTM-CRF on CORPUS, anew or FROM= a model, and write its report
+	@$(CLINTAG) train neural "$$CORPUS" $(if $(OUT),--out "$$OUT",--out $(MODELS)/neural --report $(REPORTS)/neural) \
+		$(call option,from,FROM) $(FITTING)
 
 cv: $(TRAIN) corpus $(CORPUS_SPACY) $(EXTRAS) ## Cross-validate TAGGER on CORPUS in ten folds
 	@$(CLINTAG) cv "$$CORPUS" --tagger $(TAGGER) --out "$${OUT:-$(REPORTS)/cv-$(TAGGER)}" $(FITTING)

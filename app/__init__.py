@@ -89,6 +89,7 @@ def train(
     *corpora: _Path,
     out: _Path,
     dev: Sequence[_Path] = (),
+    from_model: _Path | None = None,
     labels: Sequence[str] = (),
     code_notes: Sequence[str] = (),
     language: str = "",
@@ -108,6 +109,7 @@ def train(
         corpora: The annotated documents to learn from: files, folders, "cantemist", "fracco" or "quaero".
         out: The folder for the model. The report goes to `<out>-report`.
         dev: Annotated documents to report on. Without them, 15% of the corpus is held out.
+        from_model: A neural model to go on from: its folder, or "shipped". It is left as it is.
         labels: Read only the mentions with these labels.
         code_notes: The kinds of BRAT note that hold the codes, if they are not AnnotatorNotes.
         language: A code such as "es". Without it, the language is told from the text.
@@ -133,6 +135,7 @@ def train(
     _corpora(corpora)
     extras.require_training()
     folder = arguments.path("out", out)
+    first = "" if from_model is None else _model_named(from_model)
     recipe = Recipe(
         tagger,
         tuple(map(str, corpora)),
@@ -142,8 +145,9 @@ def train(
         terminologies=_named("terminology", terminology or ()),
         unlabelled=_named("unlabelled", unlabelled),
         seed=seed,
-        settings=read_settings(str(arguments.path("preset", preset)), settings or {}),
+        settings=read_settings(str(arguments.path("preset", preset)), settings or {}, continued=bool(first)),
         schema=_schema(labels, code_notes),
+        from_model=first,
     )
     runs.train(recipe.with_corpus_defaults(), folder, Path(f"{folder}-report"), force, device)
     return load(out, device=device)
@@ -230,3 +234,9 @@ def _named(name: str, given: _Path | Sequence[_Path]) -> tuple[str, ...]:
     """As written, since "./cantemist" is a folder and "cantemist" a corpus."""
     arguments.paths(name, given)
     return (str(given),) if isinstance(given, str | PathLike) else tuple(map(str, given))
+
+
+def _model_named(given: _Path) -> str:
+    """Only the word "shipped" names our model. A `Path` of that name is a folder."""
+    folder = arguments.path("from_model", given)
+    return given if isinstance(given, str) else str(folder.absolute())

@@ -14,7 +14,7 @@ from clintag.corpus.errors import ClintagError
 from clintag.corpus.formats.reading import batched_by_size
 from clintag.corpus.reader import NoteReader, as_saved
 from clintag.corpus.terms.terminologies import Term, ValidCodes, descriptions
-from clintag.corpus.terms.vocabulary import Vocabulary
+from clintag.corpus.terms.vocabulary import NO_USAGE, LocalUsage, Vocabulary
 from clintag.corpus.text.languages import Language
 from clintag.corpus.threads import one_blas_thread
 from clintag.normalization.coder import Coder
@@ -45,6 +45,7 @@ class Model:
     normalizer: Normalizer | None
     asserter: Asserter
     descriptions: Mapping[str, str] = field(default_factory=dict)
+    local_usage: LocalUsage = NO_USAGE
     # The terminologies given at load time. Their names are found, and no other code of their systems comes out.
     terminology: Sequence[Term] = ()
     # The settings of its training, for people to read. Tagging never reads them.
@@ -140,7 +141,7 @@ class Model:
 
     @cached_property
     def _finder(self) -> MentionFinder:
-        gazetteer = Gazetteer(self._vocabulary, self._tumour_label) if self._vocabulary else None
+        gazetteer = Gazetteer(self.vocabulary, self._tumour_label) if self.vocabulary else None
         return MentionFinder(self.tagger, self.joiner, gazetteer, self.asserter.cues)
 
     @cached_property
@@ -148,13 +149,13 @@ class Model:
         if not self.normalizer:
             return []
         terms = self.asserter.cues and self.asserter.cues.terms
-        return [Coder(self.normalizer, self._allowed, terms, self._vocabulary, self._tumour_label).code]
+        return [Coder(self.normalizer, self._allowed, terms, self.vocabulary, self._tumour_label).code]
 
     @cached_property
     def _registering(self) -> list[Stage]:
         if not self._tumour_label:
             return []
-        registrar = Registrar.for_language(self.language.code, self.reportability, self._vocabulary, self._tumour_label)
+        registrar = Registrar.for_language(self.language.code, self.reportability, self.vocabulary, self._tumour_label)
         return [registrar.register] if registrar else []
 
     @cached_property
@@ -167,12 +168,12 @@ class Model:
         return self.normalizer.morphology_label(self.tagger.mention_labels) if self.normalizer else ""
 
     @cached_property
-    def _vocabulary(self) -> Vocabulary | None:
+    def vocabulary(self) -> Vocabulary | None:
         if not self._tumour_label:
             return None
         given = descriptions(self.terminology)
         own = [Term(text, "", (code,)) for code, text in self.descriptions.items() if code not in given]
-        return Vocabulary.for_language(self.language.code, [*self.terminology, *own])
+        return Vocabulary.for_language(self.language.code, [*self.terminology, *own], self.local_usage)
 
 
 def batched(notes: Iterable[T], text_of: Callable[[T], str]) -> Iterator[list[T]]:

@@ -19,6 +19,7 @@ from clintag.corpus.errors import ClintagError
 from clintag.corpus.files import read_json, replacing, write_json
 from clintag.corpus.stored import StoredFolder, from_json
 from clintag.corpus.terms.terminologies import overlaid, read_terminologies
+from clintag.corpus.terms.vocabulary import NO_USAGE, LocalUsage
 from clintag.corpus.text.languages import get_language
 from clintag.normalization.storage import load_normalizer, save_normalizer
 from clintag.pipeline import Model
@@ -42,6 +43,8 @@ def save_model(model: Model, folder: Path, force: bool = False) -> None:
         if model.normalizer:
             save_normalizer(model.normalizer, staged / "normalizer")
         write_json(staged / "descriptions.json", {code: text for code, text in model.descriptions.items() if text})
+        if any(model.local_usage):
+            write_json(staged / "usage.json", model.local_usage._asdict(), indent=2)
         language = model.language
         words = {"stemmer": language.stemmer, "plural": language.plural, "common": sorted(language.common)}
         write_json(staged / "language.json", words)
@@ -91,6 +94,7 @@ def load_model(
         load_normalizer(stored / "normalizer", language) if stored.has("normalizer") else None,
         Asserter.for_language(language.code, cues),
         stored.json("descriptions.json"),
+        LocalUsage(**stored.json("usage.json")) if stored.has("usage.json") else NO_USAGE,
         trained_with=manifest["settings"],
         name=model_name(folder),
         any_language=any_language,

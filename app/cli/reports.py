@@ -2,9 +2,9 @@
 
 import logging
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
@@ -124,7 +124,6 @@ def compare(
     from clintag.corpus.files import protect_inputs
     from clintag.eval.reports.folders import comparison_files, report_files, write_comparison
     from clintag.eval.reports.report import Report
-    from clintag.eval.reports.tables import headline_tables
     from clintag.training.runs import baseline_for
 
     loaded = [Report.load(path) for path in reports]
@@ -136,20 +135,24 @@ def compare(
     folder = out or first / ".." / "-vs-".join(report.name for report in loaded)
     read = [file for path in reports for file in (report_files(path) if path.is_dir() else [path])]
     protect_inputs(comparison_files(folder), read)
-    comparison = write_comparison(loaded, folder, seed)
-    for verdict in comparison["verdicts"]:
-        print(inert(verdict["sentence"]))
-    show_tables(headline_tables(comparison))
+    _show_comparison(write_comparison(loaded, folder, seed))
     log.info("\nPage, Markdown and JSON: %s", os.path.normpath(folder / "comparison.html"))
 
 
 def show_report(report: "Report", folder: Path | None) -> None:
     from clintag.eval.reports.comparison import compare as side_by_side
-    from clintag.eval.reports.tables import headline_tables
 
-    show_tables(headline_tables(side_by_side([report])))
+    _show_comparison(side_by_side(report.shown))
     if folder:
         log.info("\nReport: %s", folder / "report.html")
+
+
+def _show_comparison(comparison: Mapping[str, Any]) -> None:
+    from clintag.eval.reports.tables import headline_tables
+
+    for verdict in comparison["verdicts"]:
+        print(inert(verdict["sentence"]))
+    show_tables(headline_tables(comparison))
 
 
 def show_tables(tables: Iterable["ResultTable"]) -> None:

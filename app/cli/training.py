@@ -28,6 +28,9 @@ def train(
     out: Annotated[Path, Option(help="The folder for the model.")],
     dev: Annotated[list[str] | None, Option(help="Documents to report on. [default: 15% of the corpus]")] = None,
     report: Annotated[Path | None, Option(help="The folder for the report. [default: OUT-report]")] = None,
+    from_model: Annotated[
+        str, Option("--from", metavar="MODEL", help="Go on from this neural model: its folder, or shipped.")
+    ] = "",
     label: o.Labels = None,
     code_notes: o.CodeNotes = None,
     lang: o.Lang = "",
@@ -51,14 +54,14 @@ def train(
     from clintag.eval.reports.folders import report_files
     from clintag.training import runs
 
-    settings = _settings(preset, tagger, without, backoff, normalizer)
+    settings = _settings(preset, tagger, without, backoff, normalizer, continued=bool(from_model))
     schema = Schema.of(label, code_notes)
     recipe = _recipe(
         tagger, corpus, schema, settings, data, lang, lexicon, groups, seed, glossary, terminology, unlabelled, dev
     )
     folder = report or Path(f"{out}-report")
     protect_inputs([out, *report_files(folder)], [Path(preset)])
-    show_report(runs.train(recipe, out, folder, force, device, cache), folder)
+    show_report(runs.train(replace(recipe, from_model=from_model), out, folder, force, device, cache), folder)
     log.info("Model: %s", out)
 
 
@@ -255,7 +258,12 @@ def _recipe(
 
 
 def _settings(
-    preset: str, tagger: TaggerKind, without: list[str] | None, backoff: bool = False, normalizer: str | None = None
+    preset: str,
+    tagger: TaggerKind,
+    without: list[str] | None,
+    backoff: bool = False,
+    normalizer: str | None = None,
+    continued: bool = False,
 ) -> "Settings":
     """The preset, as the options change it."""
     from clintag.features.handcrafted.template import Group
@@ -272,7 +280,7 @@ def _settings(
         overrides["crf"]["backoff"] = True
     if normalizer:
         overrides["normalizer"] = {"method": normalizer}
-    return read_settings(preset, overrides)
+    return read_settings(preset, overrides, continued)
 
 
 def _beside(corpus: list[str], name: str) -> Path:

@@ -4,31 +4,36 @@ import logging
 import time
 from collections.abc import Sequence
 from dataclasses import asdict, replace
-from typing import Any
+from typing import Any, cast
 
 from clintag.assertion.asserter import Asserter
 from clintag.corpus.codes import CodeSystem, prevailing_system
 from clintag.corpus.document import Document
 from clintag.corpus.reader import NoteReader
 from clintag.corpus.terms.terminologies import Term, descriptions, overlaid
-from clintag.corpus.terms.vocabulary import tumour_names
+from clintag.corpus.terms.vocabulary import NO_USAGE, tumour_names
 from clintag.corpus.text.languages import Language
 from clintag.eval.crossval import Trial
 from clintag.eval.outcomes import Outcome, mark_seen
 from clintag.features.handcrafted.pos import add_pos
 from clintag.features.resources import Resources, Workspace
-from clintag.normalization.by_label import NormalizerByLabel, label_groups
+from clintag.normalization.by_label import NormalizerByLabel, label_groups, members_of, with_only
 from clintag.normalization.protocol import Normalizer
 from clintag.normalization.ranker import ENOUGH_EXAMPLES
 from clintag.normalization.settings import NormalizerSettings
 from clintag.normalization.storage import NORMALIZERS
+from clintag.normalization.updating import update_normalizer
 from clintag.pipeline import Model
 from clintag.registry.lexicon import site_names
 from clintag.store import load_model, save_model
 from clintag.taggers.crf.fitting import fit_crf
 from clintag.taggers.crf.published import PublishedCrf
-from clintag.taggers.discontinuous import as_spans, continuation_suffixes
+from clintag.taggers.discontinuous import as_spans, continuation_suffixes, known_suffixes
+from clintag.taggers.neural.tagger import NeuralTagger
 from clintag.taggers.protocol import Tagger
+from clintag.taggers.spans import labels_of
+from clintag.training.continuing import pseudo_labelled, training_record, with_earlier_labels
+from clintag.training.house_style import local_usage
 from clintag.training.recipe import Recipe
 
 log = logging.getLogger(__name__)
@@ -43,54 +48,75 @@ def with_pos(documents: Sequence[Document], recipe: Recipe, language: Language, 
 
 
 def fit_model(
-    documents: Sequence[Document], recipe: Recipe, resources: Resources, workspace: Workspace
+    documents: Sequence[Document],
+    recipe: Recipe,
+    resources: Resources,
+    workspace: Workspace,
+    first: Model | None = None,
 ) -> tuple[Model, dict[str, Any]]:
-    """The model, and the facts of its training for a report."""
+    """The model, new or trained on from `first`, and the facts of its training for a report."""
     started, settings, language = time.monotonic(), recipe.settings, resources.language
     # Training text is cleaned as it is for tagging. The views are dropped to save memory.
     documents = [replace(document, view=None) for document in NoteReader(language).clean(documents)]
     if teacher := recipe.teacher:
         resources = replace(resources, model_labelled=_distil(documents, teacher, resources, workspace / "teacher"))
 
-    suffixes = continuation_suffixes(documents) if settings.discontinuous else {}
-    as_learned = [as_spans(document, suffixes) for document in documents]
+    usage = local_usage(documents, first.vocabulary, language.code) if first and first.vocabulary else NO_USAGE
+    resources = replace(resources, long_forms=usage.abbreviations)
+
+    # A model of format 1 has a joiner for its discontinuous mentions.
+    joiner = first.joiner if first else None
+    suffixes = continuation_suffixes(documents) if settings.discontinuous and not joiner else {}
+    suffixes |= known_suffixes(first.tagger.labels) if first else {}
+    complete = with_earlier_labels(first, documents) if first else documents
+    as_learned = [as_spans(document, suffixes) for document in complete]
     resources = replace(resources, model_labelled=[as_spans(each, suffixes) for each in resources.model_labelled])
     tagger: Tagger
     if recipe.tagger == "neural":
         from clintag.taggers.neural.training.fitting import fit_neural
 
-        tagger, curves, resumed_seconds = fit_neural(as_learned, settings.neural, resources, workspace)
+        start = cast(NeuralTagger, first.tagger) if first else None
+        tagger, curves, resumed_seconds = fit_neural(as_learned, settings.neural, resources, workspace, start)
     else:
         fit = PublishedCrf.fit if settings.crf.published else fit_crf
         tagger, curves, resumed_seconds = fit(as_learned, settings.crf, resources, workspace), [], 0.0
-    normalizer = fit_normalizer(documents, settings.normalizer, resources)
+    normalizer = fit_normalizer(documents, settings.normalizer, resources, first)
 
+    described = overlaid(descriptions(resources.coded_lexicon), resources.terminology)
+    record = {name: asdict(getattr(settings, name)) for name in (recipe.tagger, "normalizer")}
     model = Model(
         language,
         tagger,
-        None,
+        joiner,
         normalizer,
         Asserter.for_language(language.code),
-        overlaid(descriptions(resources.coded_lexicon), resources.terminology)
-        if settings.normalizer.dictionary
-        else {},
-        trained_with={name: asdict(getattr(settings, name)) for name in (recipe.tagger, "normalizer")},
+        {**(first.descriptions if first else {}), **(described if settings.normalizer.dictionary else {})},
+        usage,
+        trained_with=training_record(first, settings.neural) if first else record,
     )
     seconds = time.monotonic() - started + resumed_seconds
     return model, {"training_seconds": seconds, "training_documents": len(documents), "curves": curves}
 
 
 def fit_normalizer(
-    documents: Sequence[Document], settings: NormalizerSettings, resources: Resources
+    documents: Sequence[Document], settings: NormalizerSettings, resources: Resources, first: Model | None = None
 ) -> Normalizer | None:
+    """The normalizers of `first` are updated, and a label that none of them codes gets a new one."""
     if settings.method == "none":
         return None
-    members: dict[tuple[str, ...], Normalizer] = {}
+    known, language = first.tagger.mention_labels if first else [], resources.language
+    earlier = members_of(first.normalizer, known) if first else {}
+    members = dict(earlier)
     for labels, its, terminology, lexicon in label_groups(documents, resources.terminology, resources.coded_lexicon):
-        if settings.method == "learned" and not (terminology or lexicon):
-            lexicon = _built_in_terms(its, resources.language)
-        members[labels] = NORMALIZERS[settings.method].fit(its, terminology, lexicon, resources.language, settings)
-    everything = tuple(sorted({mention.label for document in documents for mention in document.mentions}))
+        for own in (own for own in earlier if set(own) & set(labels)):
+            members[own] = update_normalizer(members[own], with_only(own, its), terminology, lexicon, language)
+        new = tuple(label for label in labels if not any(label in own for own in earlier))
+        its = with_only(new, its)
+        if new and (terminology or lexicon or any(m.codes for document in its for m in document.mentions)):
+            if settings.method == "learned" and not (terminology or lexicon):
+                lexicon = _built_in_terms(its, language)
+            members[new] = NORMALIZERS[settings.method].fit(its, terminology, lexicon, language, settings)
+    everything = tuple(sorted({*known, *labels_of(documents)}))
     return members.get(everything, NormalizerByLabel(members)) if members else None
 
 
@@ -114,10 +140,8 @@ def _distil(
         fitted, _ = fit_model(with_pos(documents, teacher, resources.language), teacher, resources, workspace)
         save_model(fitted, folder)
     log.info("The teacher tags %d unlabelled texts", len(resources.unlabelled))
-    unlabelled = [Document(str(number), text) for number, text in enumerate(resources.unlabelled)]
     # Reloaded, since a freshly fitted model would cache the embeddings of all that it tags.
-    tagged = load_model(folder, device=workspace.device).predict(unlabelled)
-    return [d.with_mentions(replace(m, codes=m.best_codes, candidates=()) for m in d.mentions) for d in tagged]
+    return pseudo_labelled(load_model(folder, device=workspace.device), resources.unlabelled)
 
 
 def fit_and_try(
@@ -126,17 +150,20 @@ def fit_and_try(
     recipe: Recipe,
     resources: Resources,
     workspace: Workspace,
+    first: Model | None = None,
 ) -> tuple[Model, Trial]:
-    model, facts = fit_model(training, recipe, resources, workspace)
-    trial = try_model(model, held_out)
-    return model, Trial(mark_seen(trial.outcomes, training), facts | trial.facts)
+    model, facts = fit_model(training, recipe, resources, workspace, first)
+    trial = try_model(model, held_out, training)
+    return model, replace(trial, facts=facts | trial.facts)
 
 
-def try_model(model: Model, gold: Sequence[Document]) -> Trial:
+def try_model(model: Model, gold: Sequence[Document], training: Sequence[Document] = ()) -> Trial:
+    """With `training`, each outcome says which of its mentions were annotated there."""
     started = time.monotonic()
     predicted = model.predict([document.with_mentions(()) for document in gold])
     facts = {"tagging_seconds": time.monotonic() - started, "words": sum(len(d.text.split()) for d in gold)}
     recoded = [document.mentions for document in model.code(gold)] if model.normalizer else [()] * len(gold)
-    outcomes = (Outcome(*each) for each in zip(gold, predicted, recoded, strict=True))
-    tagged = model.corrected(predicted)
-    return Trial([replace(each, tagged=its.mentions) for each, its in zip(outcomes, tagged, strict=True)], facts)
+    tagged = [document.mentions for document in model.corrected(predicted)]
+    outcomes = [Outcome(*each) for each in zip(gold, predicted, recoded, strict=True)]
+    outcomes = [replace(each, tagged=its) for each, its in zip(outcomes, tagged, strict=True)]
+    return Trial(mark_seen(outcomes, training) if training else outcomes, facts)

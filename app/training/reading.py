@@ -20,18 +20,26 @@ from clintag.features.lexicon import Lexicon
 from clintag.features.resources import Resources
 from clintag.normalization.by_label import label_groups
 from clintag.normalization.entries import are_morphologies, term_entries, usable_codes
+from clintag.pipeline import Model
 from clintag.training.recipe import Recipe
 
 
 def read_resources(
-    recipe: Recipe, training: Sequence[Document], reported: Sequence[Document], device: str = "auto"
+    recipe: Recipe,
+    training: Sequence[Document],
+    reported: Sequence[Document],
+    device: str = "auto",
+    first: Model | None = None,
 ) -> tuple[Resources, str]:
     """The resources, and a digest of them and the recipe, so that a run resumes only from its own checkpoints."""
     if recipe.tagger == "neural":
         from clintag.features.devices import resolve_device
 
         resolve_device(device)
-    language = get_language(recipe.language) if recipe.language else likely_language(d.text for d in training)
+    if first:
+        language = first.language
+    else:
+        language = get_language(recipe.language) if recipe.language else likely_language(d.text for d in training)
     glossary = read_glossary(Path(recipe.glossary)) if recipe.glossary else {}
     if glossary and not recipe.lexicons:
         raise ClintagError("A glossary translates into an English lexicon. Give one with --lexicon.")
@@ -55,12 +63,12 @@ def read_resources(
         _check(teacher, training, resources)
         if not unlabelled:
             raise ClintagError("A teacher needs text to tag, beside the corpus's own. Give some with --unlabelled.")
-    return resources, digest([recipe, terms, glossary, terminology, unlabelled, teacher])
+    return resources, digest([recipe, terms, glossary, terminology, unlabelled, teacher, first and first.name])
 
 
 def _check(recipe: Recipe, training: Sequence[Document], resources: Resources) -> None:
     """Refuse now what would otherwise be refused after the tagger's fit."""
-    if recipe.tagger == "neural":
+    if recipe.tagger == "neural" and not recipe.from_model:
         for embedding in recipe.settings.neural.embeddings:
             check_source(embedding)
     normalizer = recipe.settings.normalizer

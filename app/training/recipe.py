@@ -12,6 +12,7 @@ from clintag.corpus.document import Document
 from clintag.corpus.errors import ClintagError
 from clintag.corpus.formats.reading import read_parts
 from clintag.corpus.formats.schema import DEFAULT_SCHEMA, Schema
+from clintag.store import SHIPPED
 from clintag.training.settings import Settings, read_settings
 
 
@@ -32,15 +33,22 @@ class Recipe:
     seed: int = 0
     settings: Settings = field(default_factory=Settings)
     schema: Schema = DEFAULT_SCHEMA
+    # For continued training: the first model's folder, or "shipped".
+    from_model: str = ""
 
     @property
     def layout(self) -> Layout | None:
         return layout_of(self.corpora[0])
 
+    @property
+    def first_folder(self) -> Path:
+        """A folder that is itself named "shipped" is written "./shipped"."""
+        return SHIPPED if self.from_model == "shipped" else Path(self.from_model)
+
     @cached_property
     def teacher(self) -> Self | None:
         """For distillation: the recipe of the model that tags the unlabelled text. Read once, for all folds."""
-        if self.tagger != "neural" or not self.settings.teacher:
+        if self.tagger != "neural" or self.from_model or not self.settings.teacher:
             return None
         if (settings := read_settings(self.settings.teacher)).teacher:
             raise ClintagError(f"{self.settings.teacher}: a teacher cannot have a teacher. Choose another.")

@@ -14,18 +14,22 @@ from clintag.corpus.datasets.folds import Split, hold_out, text_digest
 from clintag.corpus.document import Document, corpus_digest, digest
 from clintag.corpus.errors import ClintagError
 from clintag.corpus.files import OWNER_ONLY, protect_inputs
+from clintag.corpus.formats.schema import Schema
 from clintag.corpus.settings import from_table
 from clintag.corpus.terms.terminologies import descriptions
 from clintag.corpus.work import locked, tied_workers, work_folder
 from clintag.eval.crossval import Trial, cross_validate, fold_splits, published_splits
 from clintag.eval.reports.folders import report_files, write_report
-from clintag.eval.reports.report import SUMMARY, Report, check_report_target, read_summary
+from clintag.eval.reports.report import BEFORE, SUMMARY, Report, check_report_target, read_summary
 from clintag.features.resources import Resources, Workspace
+from clintag.scoring import within
 from clintag.store import check_model_target, save_model
 from clintag.taggers.crf.published import PublishedCrf
 from clintag.taggers.crf.settings import CrfSettings
 from clintag.taggers.crf.tagger import CrfTagger
-from clintag.training.fitting import fit_and_try, with_pos
+from clintag.taggers.spans import labels_of
+from clintag.training.continuing import load_first
+from clintag.training.fitting import fit_and_try, try_model, with_pos
 from clintag.training.reading import read_resources
 from clintag.training.recipe import Recipe
 
@@ -53,7 +57,8 @@ def train(
         if report_folder.resolve().is_relative_to(out.resolve()):
             raise ClintagError(f"{report_folder}: a report cannot lie inside its model. Choose another --report.")
     training, reported = training_split(recipe)
-    resources, inputs = read_resources(recipe, training, reported, device)
+    first = load_first(recipe, training, device) if recipe.from_model else None
+    resources, inputs = read_resources(recipe, training, reported, device, first)
     run = digest([inputs, corpus_digest(training), corpus_digest(reported)])
     check_report_target(report_folder, run, force)
     log.info(
@@ -64,11 +69,18 @@ def train(
             # Another run may have finished meanwhile.
             check_model_target(out, force)
         workspace = Workspace(folder, cache or folder / "cache", device)
+        # Before training, which changes a fine-tuned encoder in place.
+        before = try_model(first, reported, training) if first else None
         model, trial = fit_and_try(
-            with_pos(training, recipe, resources.language), reported, recipe, resources, workspace
+            with_pos(training, recipe, resources.language), reported, recipe, resources, workspace, first
         )
         about = {"name": report_folder.resolve().name, "kind": "train", "run": run, "recipe": asdict(recipe)}
-        report = Report.of(about, [trial], _valid_codes(resources))
+        # The corpus says nothing of a label that only the first model knows.
+        annotated, codes = Schema(tuple(labels_of([*training, *reported]))), _valid_codes(resources)
+        report = Report.of(about, [within(annotated, trial)], codes)
+        if first and before:
+            about = {"name": BEFORE, "kind": "score", "model": first.name}
+            report = replace(report, before=Report.of(about, [within(annotated, before)], codes))
         if isinstance(model.tagger, CrfTagger | PublishedCrf):
             report = replace(report, weights=model.tagger.layers[0].largest_weights(folder))
         write_report(report, report_folder)
@@ -83,7 +95,8 @@ def _files_read(recipe: Recipe) -> list[Path]:
     named += [embedding.source for embedding in settings.neural.embeddings]
     unlabelled = [str(Path(path).absolute()) for path in recipe.unlabelled]
     texts = corpus_files([*recipe.corpora, *unlabelled], data, "fit") + corpus_files(recipe.dev, data, "dev")
-    return texts + [Path(name) for name in named if name]
+    first = [recipe.first_folder] if recipe.from_model else []
+    return [*texts, *first, *(Path(name) for name in named if name)]
 
 
 def training_split(recipe: Recipe) -> Split:
@@ -178,7 +191,7 @@ def _crf_recipe(stored: dict[str, Any]) -> Recipe:
         # Earlier reports name one terminology, or none.
         stored = dict(stored)
         stored["terminologies"] = list(filter(None, [stored.pop("terminology")]))
-    return from_table(Recipe, stored | {"tagger": "crf", "settings": kept})
+    return from_table(Recipe, stored | {"tagger": "crf", "settings": kept, "from_model": ""})
 
 
 def _same_split(first: dict[str, Any], second: dict[str, Any]) -> bool:

@@ -26,9 +26,13 @@ class Settings:
     teacher: str = ""
 
 
-def read_settings(preset: str = "fast", overrides: Mapping[str, Any] = {}) -> Settings:
-    """A preset by name, or a TOML file, which may start from one with `preset = "NAME"`."""
-    return from_table(Settings, _merged(_table(preset), overrides))
+def read_settings(preset: str = "fast", overrides: Mapping[str, Any] = {}, continued: bool = False) -> Settings:
+    """A preset by name, or a TOML file, which may start from one with `preset = "NAME"`.
+
+    Continued training has defaults of its own, which the preset is laid over.
+    """
+    defaults = _table("continued") if continued else {}
+    return from_table(Settings, _merged(_merged(defaults, _table(preset)), overrides))
 
 
 def _table(preset: str) -> dict[str, Any]:

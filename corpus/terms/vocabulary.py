@@ -53,9 +53,20 @@ class Name(NamedTuple):
     codes: tuple[str, ...]
 
 
+class LocalUsage(NamedTuple):
+    """What continued training has learned of a house style. It overrules the vocabulary and any terminology."""
+
+    # Each with its long form, and each with its code.
+    abbreviations: Mapping[str, str] = {}
+    names: Mapping[str, str] = {}
+
+
+NO_USAGE = LocalUsage()
+
+
 class Vocabulary:
-    def __init__(self, table: Mapping[str, Any], terms: Iterable[Term] = ()) -> None:
-        self._table = table
+    def __init__(self, table: Mapping[str, Any], terms: Iterable[Term] = (), local: LocalUsage = NO_USAGE) -> None:
+        self._table, self.local = table, local
         self._endings = tuple(table.get("endings", ()))
         self._prefixes = tuple(map(fold, table.get("prefixes", ())))
         self._fillers = frozenset(map(fold, table.get("fillers", ())))
@@ -73,7 +84,7 @@ class Vocabulary:
             form: Ambiguous.of(entry)
             for forms, entry in table.get("ambiguous", {}).items()
             for form in forms.split("/")
-        }
+        } | {form: Ambiguous(means, (), (), usually=True, also="") for form, means in local.abbreviations.items()}
         self.tumour_context = list(map(fold, table.get("tumour_context", ())))
         # Lists of phrases by topic, and for some codes the code that each WHO grade makes of them.
         self.phrases = Cache[str, CueList](lambda topic: CueList([table.get("phrases", {}).get(topic, {})]))
@@ -92,6 +103,8 @@ class Vocabulary:
         # What to leave out of some words to find their name: nothing, then one group of insertions, then all.
         self._omissions = list(dict.fromkeys([frozenset[str](), *insertions, self._insertions]))
         self._codes = self._own_names() | self._names_among(terms)
+        for name, code in local.names.items():
+            self._codes |= self._names_among([Term(name, "", (code,))])
         self._words_after: dict[str, set[str]] = {}
         for first, others in self._codes:
             self._words_after.setdefault(first, set()).update(" ".join(others).split())
@@ -101,8 +114,8 @@ class Vocabulary:
         self.names_in = Cache[str, list[Name]](lambda text: list(self.find(text, tokenize(text))), 10_000).__getitem__
 
     @classmethod
-    def for_language(cls, language: str, terms: Iterable[Term] = ()) -> Self:
-        return cls(_built_in(language), terms)
+    def for_language(cls, language: str, terms: Iterable[Term] = (), local: LocalUsage = NO_USAGE) -> Self:
+        return cls(_built_in(language), terms, local)
 
     def find(self, text: str, tokens: Tokens) -> Iterator[Name]:
         """From left to right, the longest name at each place."""

@@ -7,13 +7,14 @@ from typing import Any
 from clintag.corpus.files import write_json, write_text
 from clintag.eval.reports.comparison import compare
 from clintag.eval.reports.page import comparison_page
-from clintag.eval.reports.report import PREDICTIONS, SUMMARY, WEIGHTS, Report
+from clintag.eval.reports.report import BEFORE, PREDICTIONS, SUMMARY, WEIGHTS, Report
 from clintag.eval.reports.tables import markdown
 
 
 def report_files(folder: Path) -> list[Path]:
     """What `write_report` replaces."""
-    return [folder / name for name in (SUMMARY, PREDICTIONS, WEIGHTS, "report.md", "report.html")]
+    data = [each / name for each in (folder, folder / BEFORE) for name in (SUMMARY, PREDICTIONS, WEIGHTS)]
+    return [*data, folder / "report.md", folder / "report.html"]
 
 
 def comparison_files(folder: Path) -> list[Path]:
@@ -22,9 +23,9 @@ def comparison_files(folder: Path) -> list[Path]:
 
 def write_report(report: Report, folder: Path) -> None:
     report.save(folder)
-    comparison = compare([report])
+    comparison = compare(report.shown)
     write_text(folder / "report.md", markdown(comparison))
-    write_text(folder / "report.html", comparison_page(comparison, [report]))
+    write_text(folder / "report.html", comparison_page(comparison, report.shown))
 
 
 def write_comparison(reports: Sequence[Report], folder: Path, seed: int = 0) -> dict[str, Any]:

@@ -1,7 +1,7 @@
 """A run's report: a folder with its summary, its predictions and its page."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from statistics import fmean, stdev
 from typing import Any, Self
@@ -18,6 +18,8 @@ FORMAT = 1
 SUMMARY = "report.json"
 PREDICTIONS = "predictions.jsonl"
 WEIGHTS = "weights.json"
+# After continued training: the name and the subfolder of the first model's report.
+BEFORE = "before"
 OVERALL = "all"
 MAIN_MEASURES = ("exact", "inexact", "with_codes")
 
@@ -29,6 +31,8 @@ class Report:
     outcomes: list[Outcome]
     # A CRF's heaviest features and transitions. Features are words, so they stay out of the summary.
     weights: dict[str, list[Any]] = field(default_factory=dict)
+    # After continued training, the first model's report on the same documents.
+    before: "Report | None" = None
 
     @classmethod
     def of(cls, about: Mapping[str, Any], trials: Sequence[Trial], valid_codes: Collection[str] | None = None) -> Self:
@@ -55,7 +59,14 @@ class Report:
     def name(self) -> str:
         return self.summary["name"]
 
+    @property
+    def shown(self) -> list["Report"]:
+        """What its page and its tables hold: itself, or the model before and after."""
+        return [self.before, replace(self, summary=self.summary | {"name": "after"})] if self.before else [self]
+
     def save(self, folder: Path) -> None:
+        if self.before:
+            self.before.save(folder / BEFORE)
         write_outcomes(folder / PREDICTIONS, self.outcomes)
         if self.weights:
             write_json(folder / WEIGHTS, self.weights)

@@ -77,3 +77,10 @@ def test_training_seeks_torchs_cpu_build_where_there_is_no_card(make, variables,
     assert "ran train neural fracco --out models/fracco/neural" in ran.stdout
     before, _ = installed.split("[train]")
     assert (before.count("+cpu"), "usual build" in ran.stderr) == (tries, warned)
+
+
+def test_from_names_the_model_to_go_on_from(make):
+    ran, _ = make("train-neural", "CORPUS=review", "FROM=shipped")
+    assert "review --out models/review/neural --report reports/review/neural --from shipped " in ran.stdout
+    ran, _ = make("train-neural", "CORPUS=review", "FROM=models/review/neural", "OUT=newer")
+    assert "review --out newer --from models/review/neural " in ran.stdout

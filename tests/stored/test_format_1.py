@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 import clintag
+from clintag.corpus.formats.folders import write_folder
 from clintag.corpus.text.languages import languages
 from clintag.store import save_model
 
@@ -69,3 +70,21 @@ def test_a_reports_recipe_still_fits_its_baseline(stored, cli, home):
     summary = json.loads((stored / "cv-report/report.json").read_text())
     assert cli("compare", stored / "cv-report", "--baseline", "again", "--out", "both").status == 0
     assert json.loads(Path("again/report.json").read_text())["gold_digest"] == summary["gold_digest"]
+
+
+@pytest.mark.parametrize("name", ["neural", "french-neural"])
+def test_training_goes_on_from_a_network_as_it_was(stored, tmp_path, name):
+    """With next to no learning, the new model must give the first one's probabilities."""
+    first = clintag.load(stored / name)
+    texts = json.loads((stored / f"{'french-' if 'french' in name else ''}expected.json").read_text("utf-8"))["texts"]
+    before = first.predict([clintag.Document(f"n{number}", text) for number, text in enumerate(texts)])
+    write_folder(before, tmp_path / "c", force=False)
+    settings = {"neural": {"retention": 0, "schedule": {"epochs": 1, "learning_rate": 1e-9}}}
+    model = clintag.train("neural", tmp_path / "c", from_model=stored / name, out=tmp_path / "m", settings=settings)
+    for old, new in zip(before, model.predict(before), strict=True):
+        assert [(m.fragments, m.label) for m in new.mentions] == [(m.fragments, m.label) for m in old.mentions]
+        assert [m.confidence for m in new.mentions] == pytest.approx([m.confidence for m in old.mentions], abs=0.05)
+
+
+def test_training_does_not_go_on_from_a_network_that_votes_with_a_crf(stored, cli, home):
+    cli("train", "neural", home / "train", "--from", stored / "stacked", "--out", "m").refused("combined model")
