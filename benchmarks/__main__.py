@@ -1,10 +1,10 @@
-"""Prints the tables of docs/results.md and docs/speed.md, all or by name."""
+"""Prints the tables of docs/results.md, docs/speed.md and docs/continuing.md, all or by name."""
 
 from argparse import ArgumentParser
 from pathlib import Path
 
 from benchmarks import accuracy as a
-from benchmarks import interfaces, lookup, speed, tumours, workload
+from benchmarks import continued, interfaces, lookup, speed, tumours, workload
 from benchmarks.runs import Runs
 from clintag.eval.reports.tables import markdown_table
 
@@ -14,6 +14,7 @@ TABLES = {
         tumours.tumours,
         tumours.french_tumours,
         tumours.codiesp,
+        continued.continued,
         *(a.assertion, a.shipped, a.normalizers, a.cantemist, a.fracco, a.quaero),
         *(a.cv, a.feature_groups, a.learning_curve),
         *(a.unfamiliar_text, a.embeddings, a.accurate, workload.awkward_notes, workload.workload),
