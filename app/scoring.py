@@ -64,16 +64,6 @@ def match_predictions(gold: Sequence[Document], path: Path, schema: Schema = DEF
     return Trial([Outcome(document, found.get(document.id, by_id[document.id])) for document in gold])
 
 
-def within(schema: Schema, trial: Trial) -> Trial:
-    """The trial without a model's mentions of the labels that were not read from the gold."""
-
-    def selected(outcome: Outcome) -> Outcome:
-        tagged = outcome.tagged and tuple(mention for mention in outcome.tagged if schema.keeps(mention.label))
-        return replace(outcome, predicted=schema.select(outcome.predicted), tagged=tagged)
-
-    return replace(trial, outcomes=[selected(outcome) for outcome in trial.outcomes])
-
-
 def _read_folder(folder: Path, gold: dict[str, Document], schema: Schema) -> list[Document]:
     files = find_notes([folder], [".ann"])
     names = FileNames()

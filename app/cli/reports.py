@@ -90,7 +90,7 @@ def _score_mentions(
     from clintag.eval.reports.folders import report_files, write_report
     from clintag.eval.reports.report import Report, check_report_target
     from clintag.store import load_model
-    from clintag.training.fitting import try_model
+    from clintag.training.fitting import try_model, within
 
     if out:
         system = corpus_files([str(predicted.absolute())], data, "dev") if predicted else [choice.folder]
@@ -102,7 +102,7 @@ def _score_mentions(
         trial = scoring.match_predictions(documents, predicted, schema)
     else:
         model = load_model(choice.folder, cues=choice.cues, device=choice.device)
-        trial = scoring.within(schema, try_model(model, documents))
+        trial = within(schema, try_model(model, documents))
     about = {"name": (out or predicted or choice.folder).resolve().name, "kind": "score", "corpora": [gold]}
     report = Report.of(about, [trial], scoring.valid_codes(gold, data, choice.terminologies))
     if out:

@@ -9,6 +9,7 @@ from typing import Any, cast
 from clintag.assertion.asserter import Asserter
 from clintag.corpus.codes import CodeSystem, prevailing_system
 from clintag.corpus.document import Document
+from clintag.corpus.formats.schema import Schema
 from clintag.corpus.reader import NoteReader
 from clintag.corpus.terms.terminologies import Term, descriptions, overlaid
 from clintag.corpus.terms.vocabulary import NO_USAGE, tumour_names
@@ -167,3 +168,13 @@ def try_model(model: Model, gold: Sequence[Document], training: Sequence[Documen
     outcomes = [Outcome(*each) for each in zip(gold, predicted, recoded, strict=True)]
     outcomes = [replace(each, tagged=its) for each, its in zip(outcomes, tagged, strict=True)]
     return Trial(mark_seen(outcomes, training) if training else outcomes, facts)
+
+
+def within(schema: Schema, trial: Trial) -> Trial:
+    """The trial without a model's mentions of the labels that were not read from the gold."""
+
+    def selected(outcome: Outcome) -> Outcome:
+        tagged = outcome.tagged and tuple(mention for mention in outcome.tagged if schema.keeps(mention.label))
+        return replace(outcome, predicted=schema.select(outcome.predicted), tagged=tagged)
+
+    return replace(trial, outcomes=[selected(outcome) for outcome in trial.outcomes])

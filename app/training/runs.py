@@ -22,14 +22,13 @@ from clintag.eval.crossval import Trial, cross_validate, fold_splits, published_
 from clintag.eval.reports.folders import report_files, write_report
 from clintag.eval.reports.report import BEFORE, SUMMARY, Report, check_report_target, read_summary
 from clintag.features.resources import Resources, Workspace
-from clintag.scoring import within
 from clintag.store import check_model_target, save_model
 from clintag.taggers.crf.published import PublishedCrf
 from clintag.taggers.crf.settings import CrfSettings
 from clintag.taggers.crf.tagger import CrfTagger
 from clintag.taggers.spans import labels_of
 from clintag.training.continuing import load_first
-from clintag.training.fitting import fit_and_try, try_model, with_pos
+from clintag.training.fitting import fit_and_try, try_model, with_pos, within
 from clintag.training.reading import read_resources
 from clintag.training.recipe import Recipe
 
