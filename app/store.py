@@ -27,7 +27,7 @@ from clintag.registry.reportability import Reportability
 from clintag.taggers.coordination import Joiner
 from clintag.taggers.storage import load_tagger
 
-FORMAT = 3
+FORMAT = 4
 MANIFEST = "manifest.json"
 SHIPPED = Path(__file__).with_name("shipped")
 

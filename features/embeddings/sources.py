@@ -25,7 +25,9 @@ log = logging.getLogger(__name__)
 def stack_embeddings(
     settings: Sequence[EmbeddingSettings], texts: Sequence[str], resources: Resources, workspace: Workspace
 ) -> StackedEmbeddings:
-    return StackedEmbeddings([_obtain(each, texts, resources, workspace) for each in settings])
+    """Word vectors come first, since a network reads them apart from the others."""
+    embeddings = [_obtain(each, texts, resources, workspace) for each in settings]
+    return StackedEmbeddings(sorted(embeddings, key=lambda each: not isinstance(each, WordVectors)))
 
 
 def train_embedding(settings: EmbeddingSettings, texts: Sequence[str], workspace: Path, device: str) -> Embedding:

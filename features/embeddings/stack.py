@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import chain, count
+from itertools import chain, count, takewhile
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol, Self
 
@@ -67,6 +67,11 @@ class StackedEmbeddings:
     @property
     def width(self) -> int:
         return sum(embedding.width for embedding in self.embeddings)
+
+    @property
+    def word_vectors(self) -> int:
+        """How many columns, at the start, depend on the word alone."""
+        return sum(each.width for each in takewhile(lambda each: isinstance(each, WordVectors), self.embeddings))
 
     @property
     def tuned(self) -> "Transformer | None":

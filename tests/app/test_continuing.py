@@ -114,6 +114,20 @@ def test_a_model_with_dictionaries_and_nesting_goes_on(neural_model, tmp_path):
     assert ("riñón", "ORGAN") in spans(model.tag("Hay un tumor del riñón sin más datos."))
 
 
+def test_a_model_with_contextual_embeddings_goes_on_to_a_new_label(tmp_path, encoder):
+    embeddings = [*TINY["neural"]["embeddings"], {"kind": "transformer", "source": encoder.source}]
+    settings = TINY | {"neural": TINY["neural"] | {"embeddings": embeddings}}
+    tumours, drugs = (
+        notes(tmp_path / "t", {"melanoma": ""}, size=40),
+        notes(tmp_path / "d", {"aspirina": ""}, "DRUG", 40),
+    )
+    clintag.train("neural", tumours, out=tmp_path / "a", settings=settings)
+    model = clintag.train("neural", drugs, from_model=tmp_path / "a", out=tmp_path / "b")
+    assert spans(model.tag(FINDINGS[0].format("aspirina"))) == [("aspirina", "DRUG")]
+    first, then = (each.tagger.networks[0].stored["narrow.mean"] for each in (clintag.load(tmp_path / "a"), model))
+    assert list(first) == list(then)
+
+
 def test_each_code_system_learns_its_new_codes(tmp_path):
     write_folder(french_corpus(), tmp_path / "first", force=False)
     clintag.train("neural", tmp_path / "first", out=tmp_path / "a", settings=TINY)

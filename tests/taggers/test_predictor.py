@@ -1,5 +1,7 @@
 """The network that tags against the network that learns, with random weights."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import torch
@@ -18,15 +20,16 @@ from tests.taggers.test_cuda import needs_cuda
 
 @pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=needs_cuda)])
 @pytest.mark.parametrize(
-    ("width", "reads_features", "settings"),
+    ("contextual", "reads_features", "settings"),
     [
+        (0, True, NetworkSettings(units=5)),
+        (0, False, NetworkSettings(units=5, layers=2, tanh_layer=True)),
+        (4, True, NetworkSettings(units=5, character_filters=0)),
         (7, True, NetworkSettings(units=5)),
-        (7, False, NetworkSettings(units=5, layers=2, tanh_layer=True)),
-        (500, True, NetworkSettings(units=5, character_filters=0)),
     ],
 )
 @torch.no_grad()
-def test_states_span_scores_and_probabilities_agree(width, reads_features, settings, device, monkeypatch):
+def test_states_span_scores_and_probabilities_agree(contextual, reads_features, settings, device, monkeypatch):
     monkeypatch.setattr("clintag.taggers.neural.inference.packing._LANES", 2)
     monkeypatch.setattr("clintag.taggers.neural.inference.predictor._BATCH_TOKENS", 20)
     torch.manual_seed(0)
@@ -41,12 +44,12 @@ def test_states_span_scores_and_probabilities_agree(width, reads_features, setti
         )
     ]
     vocabulary = InputVocabulary.learn(featurized)
-    embedded = Embedded(random.normal(size=(3, width)).astype(np.float16), random.integers(1, 3, len(tokens)))
+    embedded = Embedded(random.normal(size=(3, 7)).astype(np.float16), random.integers(1, 3, len(tokens)))
     table = TokenTable(featurized, embedded, vocabulary)
-    sizes = Sizes(
-        width, len(vocabulary.letters) + 2, len(vocabulary.features) + 1, labels=2, nesting=2, widths=4, kinds=2
-    )
-    network = BiLstmCrf(settings, sizes, reads_features)
+    sizes = Sizes(7, len(vocabulary.letters) + 2, len(vocabulary.features) + 1, labels=2, nesting=2, widths=4, kinds=2)
+    network = BiLstmCrf(settings, replace(sizes, contextual=contextual, projected=min(contextual, 3)), reads_features)
+    if contextual == 4:
+        network.narrow.measure(torch.tensor(table.vectors[:, -4:]))
     for weights in (network.span_scorer.width, network.crf.transitions, network.crf.touching):
         weights.normal_()
     network.half().float().to(device).eval()
@@ -57,6 +60,9 @@ def test_states_span_scores_and_probabilities_agree(width, reads_features, setti
     (batch,) = TokenTensors(table, torch.device(device)).batches(layout, rows, rows < 0)
     states = network.states(network.inputs(batch), batch.mask)
     predictor, packing = network.predictor(), Packing(np.diff(table.bounds))
+    if contextual == 7:
+        # As it was stored before format 4.
+        del predictor.stored["narrow.mean"], predictor.stored["narrow.deviation"]
     found = predictor.states(table, slice(1, None), packing)[rows[rows > 0].cpu().numpy() - 1]
     assert found == pytest.approx(states[batch.mask].cpu().numpy(), abs=1e-5 if device == "cpu" else 2e-3)
     scores = network.span_scorer(states)[0, 0].cpu().numpy()

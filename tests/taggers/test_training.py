@@ -279,6 +279,18 @@ def test_a_model_carries_its_encoder_which_changes_only_if_fine_tuned(tmp_path, 
     assert np.array_equal(loaded.featurizer.stack.embeddings[0].embed(tokens), pretrained.embed(tokens)) != fine_tune
 
 
+def test_word_vectors_go_past_the_projection_and_the_rest_is_standardized(tmp_path, encoder):
+    documents = corpus(12)
+    tagger = fit(tmp_path / "work", documents, epochs=1, embeddings=(encoder, *SETTINGS.neural.embeddings))
+    words, contextual = tagger.featurizer.stack.embeddings
+    stored = tagger.networks[0].stored
+    assert (words.kind, stored["narrow.weight"].shape[1]) == ("vectors", contextual.width)
+    vectors = np.vstack([contextual.embed(tokenize(document.text)[:]) for document in documents])
+    standardized = (vectors - stored["narrow.mean"]) / stored["narrow.deviation"]
+    assert abs(standardized.mean(0)).max() < 0.1 < abs(vectors.mean(0)).max()
+    assert standardized.std(0) == pytest.approx(0.9, abs=0.1)
+
+
 def test_nesting_within_a_label_and_two_labels_on_a_span(tmp_path):
     markup = "Hay [dolor [lumbar [agudo|A]|A]|A] tras la [[vacuna|CHEM]|PROC] del día {}."
     documents = [marked(markup.format(number), str(number)) for number in range(9)]

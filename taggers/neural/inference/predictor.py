@@ -101,7 +101,7 @@ class Predictor:
         _, examples, input_at = np.unique(keys.view(f"V{keys[0].nbytes}").ravel(), True, True)
         vectors = table.vectors[numbers[examples], : self.architecture.vectors].astype(np.float32)
         parts = [
-            self._linear("narrow", vectors) if "narrow.weight" in self.stored else vectors,
+            self._narrowed(vectors) if "narrow.weight" in self.stored else vectors,
             self._weights["case.weight"][cases[examples]],
             self._weights["features.weight"][features[examples].T].sum(0),
         ]
@@ -110,6 +110,12 @@ class Predictor:
             spelled = self._spelled.many(words, lambda new: self._character_cnn(table.vocabulary.spelled(new)))
             parts.append(np.array(list(map(spelled.__getitem__, words))))
         return np.concatenate(parts, axis=1), input_at
+
+    def _narrowed(self, vectors: Floats) -> Floats:
+        """Before format 4, the projection read every column, as it came."""
+        words, contextual = np.split(vectors, [-self.stored["narrow.weight"].shape[1]], axis=1)
+        standardized = (contextual - self._weights.get("narrow.mean", 0)) / self._weights.get("narrow.deviation", 1)
+        return np.hstack([words, self._linear("narrow", standardized)])
 
     def _character_cnn(self, spellings: RowNumbers) -> Floats:
         """By lookup, since the last digit of a matrix product would depend on which other words are new."""

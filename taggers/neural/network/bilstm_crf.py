@@ -16,6 +16,7 @@ from clintag.taggers.neural.data.batches import Batch
 from clintag.taggers.neural.data.inputs import CASES, PADDING
 from clintag.taggers.neural.inference.predictor import Architecture, Predictor
 from clintag.taggers.neural.network.linear_chain_crf import LinearChainCrf
+from clintag.taggers.neural.network.projection import Projection
 from clintag.taggers.neural.settings import NetworkSettings
 
 _LETTER_WIDTH = 24
@@ -23,8 +24,6 @@ _LETTER_WINDOW = 4
 _CASE_WIDTH = 8
 _FEATURE_WIDTH = 40
 _WORD_DROPOUT = 0.04
-# Inputs wider than this are projected down to it, which keeps the LSTM quick.
-_WIDEST_INPUT = 400
 
 # Draws the dropout; None is no dropout. Each network has its own, so that several can train side by side.
 Random = torch.Generator | None
@@ -41,6 +40,9 @@ class Sizes:
     nesting: int
     widths: int
     kinds: int
+    # The last so many columns of `vectors` are contextual, and are projected to this width.
+    contextual: int = 0
+    projected: int = 0
 
 
 class Targets(NamedTuple):
@@ -67,8 +69,9 @@ class BiLstmCrf(nn.Module):
         nn.init.normal_(self.features.weight, std=0.2)
         filters = settings.character_filters
         self.spelling = _CharacterCnn(sizes.letters, filters) if filters else None
-        self.narrow = nn.Linear(sizes.vectors, _WIDEST_INPUT) if sizes.vectors > _WIDEST_INPUT else nn.Identity()
-        width, states = (min(sizes.vectors, _WIDEST_INPUT) + _CASE_WIDTH + _FEATURE_WIDTH + filters, 2 * settings.units)
+        self.narrow = Projection(sizes.contextual, sizes.projected) if sizes.contextual else None
+        width = sizes.vectors - sizes.contextual + sizes.projected + _CASE_WIDTH + _FEATURE_WIDTH + filters
+        states = 2 * settings.units
         self.lstms = nn.ModuleList(_BiLstm(states if i else width, settings.units) for i in range(settings.layers))
         self.hidden = nn.Sequential(nn.Linear(states, states), nn.Tanh()) if settings.tanh_layer else nn.Identity()
         self.emit = nn.Linear(states, sizes.nesting * (4 * sizes.labels + 1))
@@ -102,10 +105,11 @@ class BiLstmCrf(nn.Module):
             encoded = self.encoder(list(batch.sentences))
             missing = (0, 0, 0, vectors.shape[1] - encoded.shape[1], 0, len(vectors) - len(encoded))
             vectors = torch.cat([vectors, functional.pad(encoded, missing)], dim=2)
+        if self.narrow:
+            words, contextual = vectors.tensor_split([-self.sizes.contextual], dim=2)
+            vectors = torch.cat([words, self.narrow(self._dropout(self.narrow.standardized(contextual), random))], 2)
         if random is not None:
             vectors = vectors * torch.empty_like(vectors[..., :1]).bernoulli_(1 - _WORD_DROPOUT, generator=random)
-        if isinstance(self.narrow, nn.Linear):
-            vectors = self.narrow(self._dropout(vectors, random))
         # The first feature says whether a token touches the previous one, and every network reads that one.
         seen = batch.features if self.reads_features else batch.features[..., :1]
         features = self.features(seen.flatten(0, 1)).unflatten(0, batch.mask.shape)

@@ -43,6 +43,8 @@ _ENOUGH_TO_SPARE_INPUTS = 150_000
 _ENOUGH_TO_HOLD_OUT = 10
 _SPAN_WIDTHS = range(8, 33)
 _EVEN_ODDS = 0.5
+# The width to which contextual embeddings are projected.
+_PROJECTED = 300
 # How many of the terminology's names are added for each annotated mention.
 _SYNTHETIC_NAMES = 0.15
 
@@ -101,7 +103,8 @@ def fit_neural(
         if first:
             network = warm_started(first.networks[number], sizes, settings.network.dropout, stack.tuned)
         else:
-            network = _network(number if len(table.tokens) >= _ENOUGH_TO_SPARE_INPUTS else 0, settings, sizes, stack)
+            variant = number if len(table.tokens) >= _ENOUGH_TO_SPARE_INPUTS else 0
+            network = _network(variant, settings, sizes, stack, table)
         trainers.append(Trainer(network, epochs, validation, seed, workspace.folder / f"network-{number + 1}.pt"))
     resumed_seconds = train_side_by_side(trainers)
     resumed_seconds += retain(trainers, first, kept) if first else 0.0
@@ -151,13 +154,20 @@ def _sizes(
     )
 
 
-def _network(number: int, settings: NeuralSettings, sizes: Sizes, stack: StackedEmbeddings) -> BiLstmCrf:
+def _network(
+    number: int, settings: NeuralSettings, sizes: Sizes, stack: StackedEmbeddings, table: TokenTable
+) -> BiLstmCrf:
     """Networks that see different inputs make different mistakes, which an ensemble averages out.
 
     Every second one does without the sparse features, and every second pair reads only the first embedding.
     """
     vectors = stack.embeddings[0].width if number % 4 >= 2 else stack.width
-    return BiLstmCrf(settings.network, replace(sizes, vectors=vectors), number % 2 == 0, stack.tuned)
+    contextual = max(vectors - stack.word_vectors, 0)
+    sizes = replace(sizes, vectors=vectors, contextual=contextual, projected=min(contextual, _PROJECTED))
+    network = BiLstmCrf(settings.network, sizes, number % 2 == 0, stack.tuned)
+    if network.narrow:
+        network.narrow.measure(torch.from_numpy(table.vectors[1:, stack.word_vectors : vectors]))
+    return network
 
 
 def _synthetic(documents: Sequence[Document], labels: Sequence[str], resources: Resources) -> list[Document]:

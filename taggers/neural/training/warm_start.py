@@ -38,7 +38,9 @@ def warm_started(first: Predictor, sizes: Sizes, dropout: float, encoder: Transf
         scheme=architecture.scheme,
         dropout=dropout,
     )
-    network = BiLstmCrf(settings, replace(sizes, vectors=architecture.vectors), architecture.reads_features, encoder)
+    projected, contextual = stored["narrow.weight"].shape if "narrow.weight" in stored else (0, 0)
+    sizes = replace(sizes, vectors=architecture.vectors, contextual=contextual, projected=projected)
+    network = BiLstmCrf(settings, sizes, architecture.reads_features, encoder)
     own = network.state_dict()
     own["features.weight"].zero_()
     own["emit.weight"].zero_()
@@ -56,7 +58,8 @@ def interpolate(network: BiLstmCrf, first: Predictor, share: float) -> None:
 def freeze_known(network: BiLstmCrf, first: Predictor) -> None:
     """From now on, only the weights that `first` lacks get a gradient."""
     learning = {name: weights for name, weights in network.named_parameters() if weights.requires_grad}
-    masks = {name: torch.full_like(weights, not name.startswith("encoder.")) for name, weights in learning.items()}
+    shaped = learning | dict(network.named_buffers())
+    masks = {name: torch.full_like(weights, not name.startswith("encoder.")) for name, weights in shaped.items()}
     for corner, _ in _corners(masks, network.sizes, first):
         corner.zero_()
     for name, weights in learning.items():
