@@ -83,14 +83,15 @@ def _by_command(format: str, texts: list[str]) -> float:
 
 @cache
 def _start_up_seconds(format: str) -> float:
-    return _command_seconds(format, ["Carcinoma de mama."])
+    return _command_seconds(format, [])
 
 
 def _command_seconds(format: str, texts: list[str]) -> float:
+    """Every input opens with a report too short for its function words, so that all runs load the same libraries."""
     shutil.rmtree(_FOLDER, ignore_errors=True)
     _FOLDER.mkdir(parents=True)
     with (_FOLDER / "notes.csv").open("w", encoding="utf-8", newline="") as file:
-        csv.writer(file).writerows([("id", "text"), *enumerate(texts)])
+        csv.writer(file).writerows([("id", "text"), *enumerate(["Carcinoma de mama.", *texts])])
     out = () if format == "table" else ("--out", _FOLDER / "out")
     options = ("--model", SHIPPED, "--jobs", 1, "--format", format, *out)
     return measured("clintag", "tag", _FOLDER / "notes.csv", *options).cpu_seconds
