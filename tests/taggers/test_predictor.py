@@ -49,7 +49,7 @@ def test_states_span_scores_and_probabilities_agree(contextual, reads_features, 
     sizes = Sizes(7, len(vocabulary.letters) + 2, len(vocabulary.features) + 1, labels=2, nesting=2, widths=4, kinds=2)
     network = BiLstmCrf(settings, replace(sizes, contextual=contextual, projected=min(contextual, 3)), reads_features)
     if contextual == 4:
-        network.narrow.measure(torch.tensor(table.vectors[:, -4:]))
+        network.narrow.initialize(torch.tensor(table.vectors[:, -4:]))
     for weights in (network.span_scorer.width, network.crf.transitions, network.crf.touching):
         weights.normal_()
     network.half().float().to(device).eval()

@@ -28,6 +28,7 @@ from clintag.taggers.neural.data import report_style
 from clintag.taggers.neural.data.batches import Layout
 from clintag.taggers.neural.data.terminology import names_document
 from clintag.taggers.neural.network.bilstm_crf import BiLstmCrf, Targets
+from clintag.taggers.neural.network.projection import Projection
 from clintag.taggers.neural.training import ensemble, fitting
 from clintag.taggers.neural.training import trainer as training
 from clintag.taggers.neural.training.examples import Pieces
@@ -289,6 +290,17 @@ def test_word_vectors_go_past_the_projection_and_the_rest_is_standardized(tmp_pa
     standardized = (vectors - stored["narrow.mean"]) / stored["narrow.deviation"]
     assert abs(standardized.mean(0)).max() < 0.1 < abs(vectors.mean(0)).max()
     assert standardized.std(0) == pytest.approx(0.9, abs=0.1)
+
+
+def test_a_projection_starts_at_the_principal_components():
+    torch.manual_seed(0)
+    causes = torch.randn(500, 2)
+    vectors = 50 + causes @ torch.randn(2, 30) + 0.3 * torch.randn(500, 30)
+    projection = Projection(30, 2)
+    projection.initialize(vectors)
+    projected = projection(projection.standardized(vectors)).detach()
+    recovered = projected @ torch.linalg.lstsq(projected, causes - causes.mean(0)).solution
+    assert (recovered - causes).std() < 0.12
 
 
 def test_nesting_within_a_label_and_two_labels_on_a_span(tmp_path):

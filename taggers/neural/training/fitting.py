@@ -166,7 +166,7 @@ def _network(
     sizes = replace(sizes, vectors=vectors, contextual=contextual, projected=min(contextual, _PROJECTED))
     network = BiLstmCrf(settings.network, sizes, number % 2 == 0, stack.tuned)
     if network.narrow:
-        network.narrow.measure(torch.from_numpy(table.vectors[1:, stack.word_vectors : vectors]))
+        network.narrow.initialize(torch.from_numpy(table.vectors[1:, stack.word_vectors : vectors]))
     return network
 
 
