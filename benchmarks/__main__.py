@@ -4,7 +4,7 @@ from argparse import ArgumentParser
 from pathlib import Path
 
 from benchmarks import accuracy as a
-from benchmarks import continued, interfaces, lookup, speed, tumours, workload
+from benchmarks import continued, interfaces, lookup, release, speed, tumours, workload
 from benchmarks.runs import Runs
 from clintag.eval.reports.tables import markdown_table
 
@@ -17,9 +17,10 @@ TABLES = {
         continued.continued,
         *(a.assertion, a.shipped, a.normalizers, a.cantemist, a.fracco, a.quaero),
         *(a.cv, a.feature_groups, a.learning_curve),
-        *(a.unfamiliar_text, a.embeddings, a.accurate, workload.awkward_notes, workload.workload),
+        *(a.unfamiliar_text, a.embeddings, a.stacked, a.accurate, workload.awkward_notes, workload.workload),
         *(workload.patients, lookup.lookup),
-        *(interfaces.interfaces, interfaces.interfaces_development, interfaces.start_up),
+        *(interfaces.interfaces, interfaces.interfaces_development),
+        *(release.start_up, release.train_neural_time, release.cv_time),
         *(speed.speed, speed.accurate_speed, speed.long_run, speed.jobs, speed.training_time, speed.gpu),
     )
 }

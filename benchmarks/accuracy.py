@@ -50,6 +50,16 @@ def accurate(runs: Runs) -> Iterator[ResultTable]:
     report = runs.train("cantemist-accurate", "neural", "cantemist", "--preset", "accurate")
     row = ["`accurate`", *_figures(report.summary["scores"]["all"]), _minutes(report)]
     yield ResultTable("CANTEMIST dev-set2", ["Model", *CANTEMIST_HEADER, "Minutes"], [row])
+    accurate = ("neural", "--preset", "accurate")
+    yield _quaero_table(_on_quaero(runs, {"accurate": accurate, "accurate-lexicon": (*accurate, *runs.lexicon)}))
+
+
+def stacked(runs: Runs) -> Iterator[ResultTable]:
+    rows = []
+    for corpus, options in {"quaero": runs.lexicon, "cantemist": (), "fracco": ()}.items():
+        report = runs.train(f"{corpus}-stacked", "neural", corpus, "--preset", "stacked", *options)
+        rows += [[corpus, part, *_figures(its)[:3]] for part, its in report.summary["scores"].items()]
+    yield ResultTable("`stacked`", ["Corpus", "Part", *CANTEMIST_HEADER[:3]], rows, names=2)
 
 
 def fracco(runs: Runs) -> Iterator[ResultTable]:
@@ -81,20 +91,13 @@ def quaero(runs: Runs) -> Iterator[ResultTable]:
         "crf-english": ("crf", *english),
         "crf-lexicon": ("crf", *runs.lexicon),
         "crf-lexicon-run2": ("crf", "--backoff", *runs.lexicon),
+        "paper-english": ("crf", "--preset", "paper", *english),
+        "paper-english-run2": ("crf", "--preset", "paper", "--backoff", *english),
         "fast": ("neural",),
         "fast-lexicon": ("neural", *runs.lexicon),
-        "accurate": ("neural", "--preset", "accurate"),
-        "accurate-lexicon": ("neural", "--preset", "accurate", *runs.lexicon),
     }
-    reports = {
-        name: runs.train(f"quaero-{name}", tagger, "quaero", *rest) for name, (tagger, *rest) in arguments.items()
-    }
-    columns = [(part, measure) for measure in ("exact", "inexact") for part in ("EMEA", "MEDLINE")]
-    rows = [
-        [name, *(figure(r.summary["scores"][p]["measures"][m]["f1"]) for p, m in columns), _minutes(r)]
-        for name, r in reports.items()
-    ]
-    yield ResultTable("QUAERO dev", ["Model", *(f"{part} {measure}" for part, measure in columns), "Minutes"], rows)
+    reports = _on_quaero(runs, arguments)
+    yield _quaero_table(reports)
     yield _verdicts(reports["crf-lexicon"], reports["fast-lexicon"])
     joined = {name: r.summary["scores"]["all"]["measures"] for name, r in reports.items() if name.endswith("-lexicon")}
     rows = [[name, *_discontinuous(measures)] for name, measures in joined.items()]
@@ -104,6 +107,19 @@ def quaero(runs: Runs) -> Iterator[ResultTable]:
     spacings = {"as in the corpus": gold, "ordinary": [ordinary_spacing(document) for document in gold]}
     rows = [[name, _figures(all_scores(try_model(model, its).outcomes))[0]] for name, its in spacings.items()]
     yield ResultTable("French spacing, fast-lexicon", ["Spacing", "Exact F1"], rows)
+
+
+def _on_quaero(runs: Runs, arguments: dict[str, tuple]) -> dict[str, Report]:
+    return {name: runs.train(f"quaero-{name}", tagger, "quaero", *rest) for name, (tagger, *rest) in arguments.items()}
+
+
+def _quaero_table(reports: dict[str, Report]) -> ResultTable:
+    columns = [(part, measure) for measure in ("exact", "inexact") for part in ("EMEA", "MEDLINE")]
+    rows = [
+        [name, *(figure(r.summary["scores"][p]["measures"][m]["f1"]) for p, m in columns), _minutes(r)]
+        for name, r in reports.items()
+    ]
+    return ResultTable("QUAERO dev", ["Model", *(f"{part} {measure}" for part, measure in columns), "Minutes"], rows)
 
 
 def shipped(runs: Runs) -> Iterator[ResultTable]:

@@ -2,16 +2,14 @@
 
 import csv
 import shutil
-import subprocess
 from collections.abc import Callable, Iterator
 from functools import cache, partial
-from pathlib import Path
 from statistics import median
 
 import clintag
 from benchmarks.runs import REPORTS, Runs, measured
 from benchmarks.short_reports import short_reports
-from benchmarks.speed import NOTE, REPEATS, System, peer, tagging_seconds
+from benchmarks.speed import REPEATS, System, peer, tagging_seconds
 from clintag.corpus.terms.terminologies import read_terms
 from clintag.eval.reports.tables import ResultTable
 from clintag.store import SHIPPED
@@ -20,9 +18,6 @@ _SHORT_REPORTS = 4000
 # TSV has the writer of CSV, and the CANTEMIST format that of BRAT.
 _FORMATS = ("csv", "jsonl", "xlsx", "parquet", "html", "brat", "table")
 _FOLDER = REPORTS / "interfaces"
-# The last commit before the tumour table, and the folders of its package.
-_EARLIER, _EARLIER_FOLDERS = "1e4629a", ("corpus", "features", "taggers", "normalization", "assertion", "eval")
-_STARTS = 7
 
 
 def interfaces(runs: Runs, split: str = "dev-set2") -> Iterator[ResultTable]:
@@ -34,17 +29,6 @@ def interfaces(runs: Runs, split: str = "dev-set2") -> Iterator[ResultTable]:
 def interfaces_development(runs: Runs) -> Iterator[ResultTable]:
     """Other text of the same kinds, to profile and tune on."""
     return interfaces(runs, "dev-set1")
-
-
-def start_up(runs: Runs) -> Iterator[ResultTable]:
-    folders, rows = (_checked_out(_EARLIER), None), []
-    for name, data in {"Without": REPORTS / "no-data", "With CANTEMIST's": runs.data}.items():
-        command = ("clintag", "tag", NOTE.absolute(), "--data", data.absolute())
-        rounds = [[measured(*command, folder=folder).seconds for folder in folders] for _ in range(_STARTS)]
-        then, now = map(median, zip(*rounds, strict=True))
-        rows.append([name, f"{then:.2f}", f"{now:.2f}", f"{now / then:.2f}"])
-    header = ["Terminology", f"Seconds at commit {_EARLIER}", "Seconds now", "Ratio"]
-    yield ResultTable("One note, from start to exit", header, rows)
 
 
 def texts_of(runs: Runs, split: str) -> tuple[list[str], list[str]]:
@@ -95,13 +79,3 @@ def _command_seconds(format: str, texts: list[str]) -> float:
     out = () if format == "table" else ("--out", _FOLDER / "out")
     options = ("--model", SHIPPED, "--jobs", 1, "--format", format, *out)
     return measured("clintag", "tag", _FOLDER / "notes.csv", *options).cpu_seconds
-
-
-def _checked_out(commit: str) -> Path:
-    """A folder in which `python -m clintag` runs that commit's code."""
-    folder = REPORTS / commit
-    for source, target in {"app": "", **{name: name for name in _EARLIER_FOLDERS}}.items():
-        (place := folder / "clintag" / target).mkdir(parents=True, exist_ok=True)
-        archive = subprocess.check_output(["git", "archive", f"{commit}:{source}"])
-        subprocess.run(["tar", "-x", "-C", place], input=archive, check=True)
-    return folder
