@@ -18,8 +18,10 @@ _CLEAR_REACH = 4
 # In tokens, the longest list of a patient's past illnesses.
 _PAST_REACH = 60
 _LONGEST_TITLE = 10
-_GOVERNING = ("origin", "metastasis", "metastatic", "spread", "absent")
+_GOVERNING = ("origin", "metastasis", "metastatic", "spread", "distance", "absent")
 _GIVING_ROLES = frozenset((*_GOVERNING, "clear"))
+# The roles that a word for spread leaves as they are.
+_OVER_SPREAD = ("absent", "distance")
 _OF_OTHERS = ("family", "history")
 # The roles in which a site may be a primary's.
 OWN = ("", "origin")
@@ -151,24 +153,28 @@ class CuedReport:
         return True
 
     def _assign_governed(self, tokens: range, names: set[int]) -> None:
-        kinds = {start: kind for kind, start, _ in self.links.within(tokens)}
+        links = {link.start: link for link in self.links.within(tokens)}
         role, since, is_metastatic = "", 0, False
         for at in tokens:
-            word = self.words[at]
+            word, kind = self.words[at], links[at].kind if at in links else ""
             if word == ";" or (role == "absent" and word in ",:)") or (role == "origin" and at > since + _ORIGIN_REACH):
                 role = ""
-            if at in kinds:
-                kind = kinds[at]
+            # In "8 cm from the anus, in the rectum", the rectum is the tumour's own site.
+            if role == "distance" and at >= since and (word in "(:" or kind == "within"):
+                role = ""
+            if kind:
                 if kind == "metastasis" or (kind == "within" and is_metastatic and not role):
                     role = "metastasis"
-                elif (kind == "spread" and role != "absent") or (kind == "absent" and at not in names):
+                elif kind == "distance" and role in ("", "origin", "metastasis"):
+                    role, since = kind, links[at].end
+                elif (kind == "spread" and role not in _OVER_SPREAD) or (kind == "absent" and at not in names):
                     role = kind
                 elif kind == "origin" and role != "absent":
                     role, since = kind, at
                 elif kind in ("tumour", "by") and (role != "absent" or at in names) and role != "origin":
                     role = ""
                 is_metastatic = is_metastatic or kind in ("metastasis", "metastatic")
-            self.roles[at] = role
+            self.roles[at] = "spread" if role == "distance" else role
 
     def _subject_of(self, clear: Cue) -> Iterator[int]:
         """The tokens that a word such as "free" is said of."""

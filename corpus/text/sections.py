@@ -1,5 +1,6 @@
 """The headings that open the sections of a note."""
 
+import re
 from itertools import compress, count
 from typing import Literal, NamedTuple
 
@@ -18,9 +19,11 @@ _KINDS: dict[str, SectionKind] = {
     "request_heading": "request",
     "diagnosis_heading": "diagnosis",
     "other_heading": "other",
+    "ambiguous_heading": "other",
 }
 _LISTS = tuple(_KINDS)
 _LONGEST_HEADING = 7
+_PAST_YEAR = re.compile(r"(?:\ben|\() (?:19|20)\d\d(?! -)\b")
 
 
 class Heading(NamedTuple):
@@ -69,5 +72,11 @@ def _heading(tokens: Tokens, start: int, end: int, cues: CueList) -> Heading | N
     if is_title and 0 < last - first <= _LONGEST_HEADING:
         is_family = any(cue.kind == "family_history" for cue in cues.find(words[first:last]))
         kind = "family" if is_family else _KINDS[known.kind]
+        if known.kind == "ambiguous_heading" and _lists_the_past(tokens.words[start + last : end], cues):
+            kind = "history"
         return Heading(kind, start + first, start + last, inline=start + last < end - 1)
     return None
+
+
+def _lists_the_past(words: list[str], cues: CueList) -> bool:
+    return bool(_PAST_YEAR.search(" ".join(words))) or cues.holds("chronic_illness", words)
