@@ -34,9 +34,13 @@ CHOICES = {"laterality": ("left", "right", "bilateral"), "grade": tuple("1234"),
 # By field: the ways to write it, its official form, and an example. The review page checks what is typed by these too.
 FORMS = {
     "topography": (r"C(\d\d)\.?(\d?)", r"C\1.\2", "C50.4"),
-    "morphology": (r"(?:M-?)?([89]\d{3})/?([0-3])\d?", r"\1/\2", "8500/3, in a column formatted as text"),
+    "morphology": (
+        r"(?:M-?)?([89]\d{3})/?([0-3])\d?",
+        r"\1/\2",
+        "8500/3 (the primary's, never /6 or /9), in a column formatted as text",
+    ),
     **{
-        name: (rf"(?:G(?=\d))?({'|'.join(values)})", r"\1", f"{', '.join(values[:-1])} or {values[-1]}")
+        name: (rf"(?:G(?=\d))?({'|'.join(values)})(?:[.,]0)?", r"\1", f"{', '.join(values[:-1])} or {values[-1]}")
         for name, values in CHOICES.items()
     },
     **{

@@ -30,8 +30,9 @@ def test_jsonl(tmp_path):
     assert third.tumours == (GoldTumour(Tumour()),)
 
 
-def test_a_table_as_a_coder_types_it_with_its_notes_apart(tmp_path):
-    rows = "a;;Sí;c504;M-85003;Left;G2;pT1C\na;;;C18;8140/3;;;\nb;;no;C18.7;8210/0;;;\n"
+@pytest.mark.parametrize("grade", ["G2", "2.0", "2,0"])
+def test_a_table_as_a_coder_types_it_with_its_notes_apart(tmp_path, grade):
+    rows = f"a;;Sí;c504;M-85003;Left;{grade};pT1C\na;;;C18;8140/3;;;\nb;;no;C18.7;8210/0;;;\n"
     notes = saved(tmp_path, "notes.csv", "id,text\na,Mama y colon.\nb,Un pólipo.\nc,Sin fila.\n")
     first, second = read_gold_tumours(saved(tmp_path, "gold.csv", HEADER + rows), notes, Columns())
     expected = [Tumour("C50.4", "8500/3", "left", "2", t="T1c"), Tumour("C18", "8140/3")]

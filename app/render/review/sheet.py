@@ -87,7 +87,7 @@ class Sheet:
 def _as_in_gold(column: str, label: str, width: int, key: str, evidence: str, description: str = "") -> Field:
     pattern, official, example = FORMS[column]
     # What follows the comma is advice for a spreadsheet.
-    example = example.partition(",")[0]
+    example = example.partition(", in a column")[0]
     return Field(
         column, label, width, key, False, CHOICES.get(column, ()), pattern, official, example, description, evidence
     )

@@ -8,7 +8,9 @@ const valuesOf = (cells) =>
 /** A value in its official form, or null if it is none of the field's. */
 function official(field, typed) {
   if (!typed) return field.required ? null : "";
-  if (field.choices.length) return field.choices.find((choice) => folded(choice) === folded(typed)) ?? null;
+  // A table that went through pandas has the grade 2 as 2.0.
+  const word = folded(typed.replace(/[.,]0$/, ""));
+  if (field.choices.length) return field.choices.find((choice) => folded(choice) === word) ?? null;
   const form = new RegExp(`^(?:${field.pattern})$`, "i");
   if (!form.test(typed)) return null;
   if (!field.official) return typed;
