@@ -60,11 +60,11 @@ def load(
         any_language: Tag a note even if it seems to be in another language.
         reportable: A TOML file that says which tumours your registry records.
     """
-    from clintag.store import SHIPPED, load_model
+    from clintag.store import load_model, model_folder
 
     arguments.one_of("device", device, _DEVICES)
     arguments.require("any_language", any_language, bool, "True or False")
-    model = SHIPPED if folder is None else arguments.path("folder", folder)
+    model = model_folder(None if folder is None else arguments.path("folder", folder))
     described = arguments.paths("terminology", terminology or ())
     rules = arguments.path("reportable", reportable) if reportable else None
     return load_model(model, described, arguments.paths("cues", cues), device, any_language, rules)

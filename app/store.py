@@ -5,6 +5,7 @@ It holds all that tagging needs, constants included, so a model does not change 
 
 import hashlib
 import json
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
@@ -32,6 +33,12 @@ MANIFEST = "manifest.json"
 SHIPPED = Path(__file__).with_name("shipped")
 
 _AGAIN = "Copy the model again, or retrain it."
+
+
+def model_folder(given: str | os.PathLike[str] | None) -> Path:
+    """Nothing, or "shipped", names our model, unless the user has a model in a folder of that name."""
+    folder = Path(given or "shipped")
+    return SHIPPED if not given or (folder == Path("shipped") and not (folder / MANIFEST).exists()) else folder
 
 
 def save_model(model: Model, folder: Path, force: bool = False) -> None:

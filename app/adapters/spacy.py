@@ -19,7 +19,7 @@ from clintag.corpus.files import replacing
 from clintag.corpus.formats.reading import batched_by_size
 from clintag.corpus.formats.records import to_record, tumour_record
 from clintag.pipeline import Model
-from clintag.store import MANIFEST, SHIPPED, load_model, read_manifest
+from clintag.store import MANIFEST, load_model, model_folder, read_manifest
 
 ErrorHandler = Callable[[str, Any, list[Doc], Exception], Any]
 
@@ -95,7 +95,7 @@ class Component:
         self.any_language = any_language
         self.error_handler: ErrorHandler = raise_error
         self._files = _Files(
-            Path(model or SHIPPED).absolute(),
+            model_folder(model).absolute(),
             tuple(path.absolute() for path in paths("terminology", terminology or ())),
             tuple(Path(path).absolute() for path in cues),
             Path(reportable).absolute() if reportable else None,

@@ -22,7 +22,7 @@ from clintag.pipeline import Model
 from clintag.registry.reportability import Reportability
 from clintag.render.records import require_tumours
 from clintag.render.rows import OF_TUMOURS, Layout, Per, choose_layout, column_types, kept_name, table_rows
-from clintag.store import SHIPPED, load_model, model_name
+from clintag.store import SHIPPED, load_model, model_folder, model_name
 
 with extras.explained():
     import pyarrow
@@ -67,8 +67,8 @@ def tag_spark(
     require_columns(notes.columns, text_column, id_column, [patient_column, date_column], keep, layout)
     rules = Reportability.read(arguments.path("reportable", reportable)) if reportable else None
     if layout in OF_TUMOURS:
-        require_tumours(load_model(Path(model)))
-    load = partial(_with_rules, _ship(notes, Path(model)), model_name(Path(model)), rules)
+        require_tumours(load_model(model_folder(model)))
+    load = partial(_with_rules, _ship(notes, model_folder(model)), model_name(model_folder(model)), rules)
     text = _column(text_column).cast("string").alias("text")
     if patient_column is None:
         carried = {"id": id_column, **{kept_name(name, layout): name for name in keep}}

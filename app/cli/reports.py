@@ -45,13 +45,15 @@ def score(
     from clintag.batch.run import ModelChoice
     from clintag.corpus.formats.columns import Columns
     from clintag.corpus.formats.gold_tumours import is_tumour_gold
-    from clintag.store import SHIPPED
+    from clintag.store import model_folder
 
     if predicted and model:
         raise ClintagError("Both predictions and a model were given. Score one at a time.")
     if predicted and cues:
         raise ClintagError("--cues changes what a model says, not a file of predictions. Drop one of them.")
-    choice = ModelChoice(model or SHIPPED, tuple(terminology or ()), tuple(cues or ()), device, reportable=reportable)
+    choice = ModelChoice(
+        model_folder(model), tuple(terminology or ()), tuple(cues or ()), device, reportable=reportable
+    )
     if not (notes or text_column or id_column or reportable or is_tumour_gold(Path(gold))):
         _score_mentions(gold, Schema.of(label, code_notes), predicted, choice, out, data, force)
     elif predicted:

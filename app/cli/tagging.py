@@ -51,7 +51,7 @@ def tag(
     from clintag.batch.run import ModelChoice, tag_inputs
     from clintag.corpus.formats.notes import Columns
     from clintag.render.rows import choose_layout
-    from clintag.store import SHIPPED, model_name
+    from clintag.store import model_folder, model_name
 
     columns = Columns(text_column, id_column, tuple(dict.fromkeys(keep or ())), sheet, patient_column, date_column)
     layout = choose_layout(per, bool(patient_column), bool(date_column))
@@ -59,7 +59,7 @@ def tag(
     if output.format == "parquet":
         extras.require("pyarrow")
     terminologies = tuple(terminology or (() if model else _fetched_terminology(data)))
-    choice = ModelChoice(model or SHIPPED, terminologies, tuple(cues or ()), device, any_language, reportable)
+    choice = ModelChoice(model_folder(model), terminologies, tuple(cues or ()), device, any_language, reportable)
     statuses, skipped, verdicts = tag_inputs(inputs, columns, choice, output, jobs)
     if statuses["failed"] < statuses.total():
         log.info("Model: %s (%s)", model or "the shipped Spanish model", model_name(choice.folder))
@@ -99,14 +99,14 @@ def normalize(
     from clintag.eval.outcomes import Outcome
     from clintag.eval.reports.folders import report_files, write_report
     from clintag.eval.reports.report import Report
-    from clintag.store import SHIPPED, load_model
+    from clintag.store import load_model, model_folder
 
     gold = scoring.read_gold(corpus, data, Schema.of(label, code_notes))
     written = [out / f"{document.id}.{kind}" for document in gold for kind in ("ann", "txt")]
     terminologies = terminology or []
-    read = [*corpus_files(corpus, data, "dev"), model or SHIPPED, *terminologies]
+    read = [*corpus_files(corpus, data, "dev"), model_folder(model), *terminologies]
     protect_inputs([*written, *folder_files(out), *report_files(out)], read)
-    loaded = load_model(model or SHIPPED, terminologies)
+    loaded = load_model(model_folder(model), terminologies)
     labels = {mention.label for document in gold for mention in document.mentions}
     if not loaded.normalizer:
         raise ClintagError(f"{model}: this model was trained without codes. Train one on a corpus that has them.")

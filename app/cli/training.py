@@ -201,7 +201,7 @@ def combine(
 ) -> None:
     """Combine trained models into one that averages their probabilities."""
     from clintag.corpus.files import protect_inputs
-    from clintag.store import check_model_target, load_model, save_model
+    from clintag.store import check_model_target, load_model, model_folder, save_model
     from clintag.taggers.ensemble import Ensemble
 
     weights = tuple(weight or [1.0] * len(models))
@@ -209,7 +209,7 @@ def combine(
         raise ClintagError("Combining takes two or more models, and a --weight for each or for none.")
     protect_inputs([out], models)
     check_model_target(out, force)
-    loaded = [load_model(folder) for folder in models]
+    loaded = [load_model(model_folder(folder)) for folder in models]
     if len({(model.language.code, *model.tagger.mention_labels) for model in loaded}) > 1:
         raise ClintagError("These models differ in language or labels. Combine models of one corpus.")
     ensemble = Ensemble([model.tagger for model in loaded], weights)

@@ -45,7 +45,27 @@ def load_first(recipe: Recipe, documents: Sequence[Document], device: str) -> Mo
         raise ClintagError("--from keeps the corpus's abbreviations and names. Set normalizer.dictionary = true.")
     if unused := _unused(recipe):
         log.warning("Not used with --from, which keeps the first model's design: %s.", ", ".join(unused))
+    _warn_of_slips(first, documents)
     return first
+
+
+def _warn_of_slips(first: Model, documents: Sequence[Document]) -> None:
+    """In an annotation tool, it is easy to pick another label or to leave the code out."""
+    known, coding = first.tagger.mention_labels, first.normalizer
+    if new := [label for label in labels_of(documents) if label not in known]:
+        log.warning(
+            "New to the model: %s. If that is your name for %s, rename it in the corpus, or both will be tagged.",
+            ", ".join(new),
+            " or ".join(known),
+        )
+    coded = [label for label in known if coding and coding.for_label(label)]
+    if uncoded := [d.id for d in documents for m in d.mentions if m.label in coded and not m.codes]:
+        log.warning(
+            "Mentions without a code: %d, the first in %s. They teach no code and no abbreviation. "
+            "In brat, type each code into the mention's Notes.",
+            len(uncoded),
+            uncoded[0],
+        )
 
 
 def _unused(recipe: Recipe) -> list[str]:

@@ -63,6 +63,8 @@ def fit_model(
         resources = replace(resources, model_labelled=_distil(documents, teacher, resources, workspace / "teacher"))
 
     usage = local_usage(documents, first.vocabulary, language.code) if first and first.vocabulary else NO_USAGE
+    if any(usage):
+        log.info("Local usage: %d abbreviations and %d names, listed in the model's usage.json", *map(len, usage))
     resources = replace(resources, long_forms=usage.abbreviations)
 
     # A model of format 1 has a joiner for its discontinuous mentions.

@@ -12,7 +12,7 @@ from clintag.corpus.document import Document
 from clintag.corpus.errors import ClintagError
 from clintag.corpus.formats.reading import read_parts
 from clintag.corpus.formats.schema import DEFAULT_SCHEMA, Schema
-from clintag.store import SHIPPED
+from clintag.store import model_folder
 from clintag.training.settings import Settings, read_settings
 
 
@@ -42,8 +42,7 @@ class Recipe:
 
     @property
     def first_folder(self) -> Path:
-        """A folder that is itself named "shipped" is written "./shipped"."""
-        return SHIPPED if self.from_model == "shipped" else Path(self.from_model)
+        return model_folder(self.from_model)
 
     @cached_property
     def teacher(self) -> Self | None:

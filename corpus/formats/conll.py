@@ -46,7 +46,7 @@ def read_conll(path: Path) -> list[Document]:
         elif not line.startswith("#"):
             raise ClintagError(
                 f"{path}:{number}: not a token with a tag such as B-LABEL, and no .ann lies beside the file. "
-                "Give a BRAT folder, a CoNLL file or a JSONL file."
+                "Give a BRAT folder, a CoNLL file or a JSONL file. A table of tumours holds no mentions."
             )
     # Label Studio writes one -DOCSTART- for the whole file, and a blank line after each task.
     are_tasks = len(documents) == 2 and all(_LABEL_STUDIO in lines[number - 1] for number in tokens)

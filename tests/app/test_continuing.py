@@ -183,3 +183,19 @@ def test_what_cannot_go_on_is_refused_and_nothing_is_lost(cli, crf_model, neural
     cli("train", "neural", "c", "--from", "first", "--preset", "private.toml", "--out", "m").refused("dictionary")
     assert clintag.load("first").name == name
     assert not list(Path().glob("m*"))
+
+
+def test_a_label_of_your_own_and_mentions_without_a_code_are_named(cli):
+    notes("slips", {"XqE": ""}, size=8)
+    notes("more", {"melanoma": "8720/3"}, "Tumor", size=8, day=8)
+    Path("brief.toml").write_text("neural.schedule.epochs = 1")
+    said = cli("train", "neural", "slips", "more", "--from", "shipped", "--out", "m", "--preset", "brief.toml").err
+    assert f"New to the model: Tumor. If that is your name for {LABEL}" in said
+    assert "Mentions without a code" in said
+
+
+def test_shipped_names_our_model_unless_you_have_one_of_that_name(ours, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert clintag.load("shipped").name == model_name(SHIPPED)
+    shutil.copytree(ours, "shipped")
+    assert clintag.load("shipped").local_usage.abbreviations

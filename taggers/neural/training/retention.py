@@ -33,7 +33,7 @@ def share_kept(first: NeuralTagger, annotated: Sequence[Document], retention: in
 
 def retain(trainers: Sequence[Trainer], first: NeuralTagger, share: float) -> float:
     """Average each trained network with the first tagger's, in place. The result is as `train_side_by_side`'s."""
-    log.info("The first model keeps %.0f%% of the weights", 100 * share)
+    log.info("Against forgetting, the result is averaged with the first model, which counts for %.0f%%", 100 * share)
     for trainer, start in zip(trainers, first.networks, strict=True):
         interpolate(trainer.network, start, share)
     if not share or trainers[0].network.sizes.labels == len(first.labels):
