@@ -13,7 +13,7 @@ from clintag.eval.reports.tables import ResultTable, figure
 
 _RELEASE = "1e4629a"
 _ITS_FOLDERS = ("corpus", "features", "taggers", "normalization", "assertion", "eval")
-_STARTS = 7
+_STARTS = 31
 
 
 def start_up(runs: Runs) -> Iterator[ResultTable]:

@@ -5,14 +5,13 @@ grows with the number of entries.
 """
 
 import math
-from collections.abc import Iterable, Mapping, Set
-from functools import partial
+from collections.abc import Callable, Iterable, Mapping, Set
+from functools import cache, partial
 from typing import NamedTuple, Self
 from zlib import crc32
 
 import numpy as np
 from numpy.typing import NDArray
-from rapidfuzz.distance import Indel
 
 from clintag.corpus.cache import Cache
 from clintag.corpus.text.languages import Language
@@ -96,7 +95,7 @@ class Index:
         if stem in query:
             return 1.0
         cutoff = self._constants.fuzzy_similarity
-        nearest = max((Indel.normalized_similarity(stem, other, score_cutoff=cutoff) for other in query), default=0.0)
+        nearest = max(map(partial(_spelling(), stem, score_cutoff=cutoff), query), default=0.0)
         return self._constants.fuzzy_weight * nearest
 
 
@@ -134,7 +133,15 @@ def _similarity(
         query_covered=min(shared / of_query, 1.0),
         # Scaled to about the range of the others.
         shared_idf=shared / 20,
-        spelling=Indel.normalized_similarity(query, entry),
+        spelling=_spelling()(query, entry),
         same_stems=query_stems == entry_stems,
         same_text=query == entry,
     )
+
+
+@cache
+def _spelling() -> Callable[..., float]:
+    """Loaded when used: the shipped model has no index, and starts sooner without it."""
+    from rapidfuzz.distance import Indel
+
+    return Indel.normalized_similarity

@@ -10,8 +10,6 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
-from rapidfuzz.distance import Levenshtein
-from rapidfuzz.process import cdist
 
 from clintag.corpus.codes import Morphology
 from clintag.corpus.document import Candidate, Document, Mention
@@ -78,6 +76,9 @@ class LevenshteinNormalizer(Normalizer):
         return morphology_label(self.entries, labels) if any(map(Morphology.parse, self._frequency)) else ""
 
     def _nearest(self, mention: Mention) -> list[Candidate]:
+        from rapidfuzz.distance import Levenshtein
+        from rapidfuzz.process import cdist
+
         text = surface_form(mention.text)[: self.constants.longest_query]
         fitting = np.flatnonzero((self._labels == mention.label) | (self._labels == ""))
         if not len(fitting):

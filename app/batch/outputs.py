@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Literal, Self, TextIO, cast, get_args
+from typing import TYPE_CHECKING, Literal, Self, TextIO, cast, get_args
 
 from clintag.corpus.errors import ClintagError
 from clintag.corpus.files import protect_inputs, replacing
@@ -16,10 +16,11 @@ from clintag.corpus.formats.tables import writers as sheets
 from clintag.corpus.work import work_folder
 from clintag.render.notes import print_note, print_patient
 from clintag.render.records import as_document
-from clintag.render.review.page import review_page
-from clintag.render.review.sheet import PageLayout
 from clintag.render.rows import Layout, Per, column_types, table_rows
 from clintag.render.terminal import standard_output
+
+if TYPE_CHECKING:
+    from clintag.render.review.sheet import PageLayout
 
 Format = Literal["table", "jsonl", "csv", "tsv", "xlsx", "parquet", "html", "brat", "cantemist"]
 
@@ -71,7 +72,7 @@ class Output:
         return self.format in (*_FOLDERS, "html")
 
     @property
-    def _page_layout(self) -> PageLayout:
+    def _page_layout(self) -> "PageLayout":
         return "patient" if self.layout == "patient" else "mention" if self.per == "mention" else "tumour"
 
     def check(self, inputs: dict[str, Path], also_read: Sequence[Path] = ()) -> None:
@@ -149,6 +150,8 @@ class Output:
             for record in records:
                 file.write(json.dumps({k: v for k, v in record.items() if k != "origin"}, ensure_ascii=False) + "\n")
         elif self.format == "html":
+            from clintag.render.review.page import review_page
+
             file.writelines(review_page(records, self._page_layout, self.keep, model, labels, descriptions))
         else:
             separator = "," if self.format == "csv" else "\t"
