@@ -66,9 +66,10 @@ def tag_spark(
     layout = choose_layout(per, patient_column is not None, date_column is not None)
     require_columns(notes.columns, text_column, id_column, [patient_column, date_column], keep, layout)
     rules = Reportability.read(arguments.path("reportable", reportable)) if reportable else None
+    folder = model_folder(model)
     if layout in OF_TUMOURS:
-        require_tumours(load_model(model_folder(model)))
-    load = partial(_with_rules, _ship(notes, model_folder(model)), model_name(model_folder(model)), rules)
+        require_tumours(load_model(folder))
+    load = partial(_with_rules, _ship(notes, folder), model_name(folder), rules)
     text = _column(text_column).cast("string").alias("text")
     if patient_column is None:
         carried = {"id": id_column, **{kept_name(name, layout): name for name in keep}}

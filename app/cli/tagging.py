@@ -103,10 +103,10 @@ def normalize(
 
     gold = scoring.read_gold(corpus, data, Schema.of(label, code_notes))
     written = [out / f"{document.id}.{kind}" for document in gold for kind in ("ann", "txt")]
-    terminologies = terminology or []
-    read = [*corpus_files(corpus, data, "dev"), model_folder(model), *terminologies]
+    folder, terminologies = model_folder(model), terminology or []
+    read = [*corpus_files(corpus, data, "dev"), folder, *terminologies]
     protect_inputs([*written, *folder_files(out), *report_files(out)], read)
-    loaded = load_model(model_folder(model), terminologies)
+    loaded = load_model(folder, terminologies)
     labels = {mention.label for document in gold for mention in document.mentions}
     if not loaded.normalizer:
         raise ClintagError(f"{model}: this model was trained without codes. Train one on a corpus that has them.")

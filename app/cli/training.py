@@ -207,9 +207,10 @@ def combine(
     weights = tuple(weight or [1.0] * len(models))
     if len(models) < 2 or len(weights) != len(models):
         raise ClintagError("Combining takes two or more models, and a --weight for each or for none.")
-    protect_inputs([out], models)
+    folders = list(map(model_folder, models))
+    protect_inputs([out], folders)
     check_model_target(out, force)
-    loaded = [load_model(model_folder(folder)) for folder in models]
+    loaded = [load_model(folder) for folder in folders]
     if len({(model.language.code, *model.tagger.mention_labels) for model in loaded}) > 1:
         raise ClintagError("These models differ in language or labels. Combine models of one corpus.")
     ensemble = Ensemble([model.tagger for model in loaded], weights)
